@@ -1,0 +1,1 @@
+"""Curation: files -> frames -> clips -> stacks and views -> a Study."""

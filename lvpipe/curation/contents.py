@@ -1,0 +1,60 @@
+"""One pass over a source: every header is read, and the pixels that may matter are set aside."""
+
+import io
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+from typing import IO
+
+from lvpipe.curation import limits
+from lvpipe.curation.archives import Format, members
+from lvpipe.curation.frames import Frame, frame_from
+from lvpipe.curation.pixels import set_aside
+from lvpipe.curation.sequences import Use
+from lvpipe.curation.tags import read_tags
+from lvpipe.reasons import UnusableInputError
+
+
+@dataclass
+class Contents:
+    frames: list[Frame] = field(default_factory=list)
+    volumes: list[tuple[PurePath, int, int]] = field(default_factory=list)
+    """Each NIfTI file's name, and its offset and size in the spool."""
+    damaged_files: int = 0
+
+
+def read_contents(paths: Sequence[Path], spool: IO[bytes] | None = None) -> Contents:
+    """Without a spool, only the DICOM headers are kept."""
+    contents = Contents()
+    for member in members(paths):
+        if member.format is Format.DICOM:
+            frames = _read_dicom(member.file, spool)
+            contents.frames += frames or []
+            contents.damaged_files += frames is None
+            limits.refuse_past(len(contents.frames), limits.MAX_IMAGES, "images")
+        elif member.format is Format.NIFTI and spool:
+            offset = spool.seek(0, io.SEEK_END)
+            shutil.copyfileobj(member.file, spool)
+            contents.volumes.append((member.name, offset, spool.tell() - offset))
+        elif member.format is Format.DAMAGED:
+            contents.damaged_files += 1
+    return contents
+
+
+def _read_dicom(file: IO[bytes], spool: IO[bytes] | None) -> list[Frame] | None:
+    try:
+        frames_tags, syntax, pixel_stream = read_tags(file)
+    except (UnusableInputError, MemoryError):
+        raise
+    except Exception:  # pydicom has no one exception for a broken file.
+        return None
+    if not frames_tags[0].keys() & {"Modality", "SOPClassUID"}:
+        return []  # A DICOMDIR, or not DICOM after all.
+    frames = [frame_from(tags, index) for index, tags in enumerate(frames_tags)]
+    if frames[0].excluded_as is Use.NO_GEOMETRY and "Rows" not in frames_tags[0]:
+        return None  # An MR image that ends within its header.
+    if spool is None or all(frame.excluded_as for frame in frames):
+        return frames
+    pixels = set_aside(pixel_stream, spool, syntax, frames_tags[0], len(frames))
+    return [replace(frame, pixels=pixels) for frame in frames]

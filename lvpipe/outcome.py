@@ -1,0 +1,161 @@
+"""What became of one study: the value that the stages end in, and that storage starts from."""
+
+import os
+import traceback
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from pathlib import Path
+
+from lvpipe.reasons import Finding, Reason
+
+SHAPE_MODES = 5
+# Outside these ranges a value is a placeholder, or in another unit.
+PLAUSIBLE = {"height_cm": (30, 250), "weight_kg": (1, 400), "age": (0, 120)}
+
+
+class Status(StrEnum):
+    PASSED = auto()
+    FLAGGED = auto()
+    REJECTED = auto()
+    ERROR = auto()
+
+    @property
+    def is_measured(self) -> bool:
+        return self in (Status.PASSED, Status.FLAGGED)
+
+
+class Omission(Enum):
+    """Why some of a study's values are null although the LV was measured."""
+
+    RV_NOT_FOUND = "The labels have no RV at end-diastole or end-systole."
+    RV_LEAVES_CROP = "The RV reaches beyond the part of the image that the network saw."
+    RV_SLICES_SPARSE = "Slices are missing or far apart, and the RV has no surface to bridge them."
+    RV_DOUBTFUL = "The RV's volumes are implausible, or change when it is segmented a second time."
+    ORIENTATION_UNKNOWN = "Anterior cannot be told from inferior, so the segments are null."
+    RV_INSERTION_NOT_FOUND = "The RV does not meet the wall, so the segments have no anchor."
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """What the headers say of the subject and the scan. Nothing here identifies a person."""
+
+    height_cm: float | None = None
+    weight_kg: float | None = None
+    sex: str | None = None
+    age: float | None = None
+    heart_rate_bpm: float | None = None
+    scanner: str | None = None
+    field_strength_t: float | None = None
+
+
+@dataclass(frozen=True)
+class SeriesUse:
+    number: int
+    view: str
+    used: bool
+    reason: str
+    images: int
+
+
+@dataclass(frozen=True)
+class FrameMeasures:
+    frame: int
+    time_ms: float | None
+    lv_volume_ml: float | None
+    rv_volume_ml: float | None
+
+
+@dataclass(frozen=True)
+class SegmentMeasures:
+    segment: int
+    ed_thickness_mm: float | None
+    es_thickness_mm: float | None
+    thickening_pct: float | None
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Named as the columns that hold them. None means unknown."""
+
+    edv_ml: float | None = None
+    esv_ml: float | None = None
+    sv_ml: float | None = None
+    ef_pct: float | None = None
+    mass_g: float | None = None
+    ed_frame: int | None = None
+    es_frame: int | None = None
+    volume_method: str | None = None
+    mass_to_volume_g_ml: float | None = None
+    max_thickness_mm: float | None = None
+    contour_shortening_pct: float | None = None
+    heart_rate_bpm: float | None = None
+    cardiac_output_l_min: float | None = None
+    peak_ejection_ml_s: float | None = None
+    peak_filling_ml_s: float | None = None
+    rv_edv_ml: float | None = None
+    rv_esv_ml: float | None = None
+    rv_ef_pct: float | None = None
+    lv_length_mm: float | None = None
+    sphericity: float | None = None
+    mitral_excursion_mm: float | None = None
+    long_axis_shortening_pct: float | None = None
+    misalignment_mm: float | None = None
+    ed_modes: tuple[float, ...] = ()
+    es_modes: tuple[float, ...] = ()
+    frames: tuple[FrameMeasures, ...] = ()
+    segments: tuple[SegmentMeasures, ...] = ()
+    omissions: tuple[Omission, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Files:
+    labels: bytes
+    """A .nii.gz file."""
+    preview: bytes
+    """A PNG of end-diastole, end-systole and the volume curve."""
+    cine: bytes
+    """A JPEG with a row of slices for each frame."""
+    long_axes: bytes | None
+    """Likewise, with a row of views for each frame."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    findings: tuple[Finding, ...] = ()
+    measures: Measures = Measures()
+    qc_score: float | None = None
+    acquisition: Acquisition = Acquisition()
+    series: tuple[SeriesUse, ...] = ()
+    slice_count: int | None = None
+    files: Files | None = None
+    name_identifies_patient: bool = False
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(finding.reason.code for finding in self.findings))
+
+    @property
+    def message(self) -> str | None:
+        """The first finding of each kind."""
+        first = {finding.reason: finding.message for finding in reversed(self.findings)}
+        return " ".join(reversed(first.values())) or None
+
+
+def failed(detail: str) -> Outcome:
+    return Outcome(Status.ERROR, (Finding(Reason.INTERNAL_ERROR, detail),))
+
+
+def describe_fault(error: BaseException) -> str:
+    """The kind of exception and our last line before it. Its text might quote a header."""
+    package = Path(__file__).parent
+    ours = [
+        f for f in traceback.extract_tb(error.__traceback__) if package in Path(f.filename).parents
+    ]
+    place = (
+        f" at {Path(ours[-1].filename).relative_to(package).as_posix()}:{ours[-1].lineno}"
+        if ours
+        else ""
+    )
+    cause = f" ({os.strerror(error.errno)})" if isinstance(error, OSError) and error.errno else ""
+    return f"{type(error).__name__}{cause}{place}."

@@ -1,0 +1,124 @@
+"""Reading images on other grids."""
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from lvpipe.study import Array, Plane
+
+MIN_FRAMES_TO_SMOOTH = 15
+
+
+class Resampler:
+    """Bilinear interpolation at fixed points, prepared once and applied to many images.
+
+    Points (..., 3) are projected onto the source plane. Those outside the image read 0.
+    """
+
+    def __init__(self, source: Plane, points_mm: Array) -> None:
+        self.shape = points_mm.shape[:-1]
+        rows, columns = source.shape
+        xy = source.to_pixel(points_mm.reshape(-1, 3))
+        last = np.array([columns - 1, rows - 1])
+        inside = ((xy >= -0.5) & (xy <= last + 0.5)).all(axis=1)
+        xy = xy.clip(0, last)
+        corner = np.minimum(xy.astype(np.int32), last - 1)
+        right, down = (xy - corner).T
+        weights = np.stack(
+            [(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down], axis=1
+        )
+
+        # Only the part of the image that is read is ever converted to floating point.
+        first, stop = corner.min(axis=0), corner.max(axis=0) + 2
+        self._window = (..., slice(first[1], stop[1]), slice(first[0], stop[0]))
+        width, height = stop - first
+        indices = ((corner - first) @ [1, width])[:, None] + [0, 1, width, width + 1]
+        self._matrix = sparse.csr_array(
+            (
+                (weights * inside[:, None]).astype(np.float32).ravel(),
+                indices.ravel(),
+                np.arange(0, indices.size + 1, 4),
+            ),
+            shape=(len(xy), width * height),
+        )
+
+    def __call__(self, images: Array) -> Array:
+        """(..., rows, columns) -> (..., *shape of the points), as float32."""
+        flat = images[self._window].reshape(-1, self._matrix.shape[1])
+        values = self._matrix @ np.ascontiguousarray(flat.T, dtype=np.float32)
+        return np.asarray(values.T.reshape(*images.shape[:-2], *self.shape))
+
+
+def resample(images: Array, source: Plane, target: Plane) -> Array:
+    return Resampler(source, target.pixel_centres_mm())(images)
+
+
+def blur_for(images: Array, plane: Plane, pixel_mm: float) -> Array:
+    """Averages away the detail that would alias when the images are read at `pixel_mm`."""
+    width_px, height_px = 2 * np.round((pixel_mm / plane.spacing_mm - 1) / 2).clip(0) + 1
+    size = (int(height_px), int(width_px))
+    if size == (1, 1):
+        return images
+    return np.asarray(ndimage.uniform_filter(images, size, output=np.float32, axes=(-2, -1)))
+
+
+def from_zero(images: Array) -> Array:
+    """Takes away any offset, so that air reads 0 as it does beyond the image's edge."""
+    darkest = images.min()
+    return images if darkest == 0 else np.subtract(images, darkest, dtype=np.float32)
+
+
+def standardise(images: Array) -> Array:
+    """Gives each image (..., rows, columns) mean 0 and deviation 1; a blank one becomes 0."""
+    centred = images - images.mean(axis=(-2, -1), keepdims=True)
+    deviation = np.sqrt(np.square(centred).mean(axis=(-2, -1), keepdims=True))
+    return np.asarray(centred / np.where(deviation > 0, deviation, 1))
+
+
+def embed(images: Array, window: Plane, whole: Plane) -> Array:
+    """Pads images that lie on a window of `whole` with zeros, to fill it."""
+    padded = np.zeros((*images.shape[:-2], *whole.shape), images.dtype)
+    padded[..., *window.window_in(whole)] = images
+    return padded
+
+
+def bounding_window(mask: Array, margin_px: int = 0) -> tuple[slice, slice]:
+    """The rows and columns that hold every set pixel of (..., rows, columns); all, if none is."""
+    footprint = mask.reshape(-1, *mask.shape[-2:]).any(axis=0)
+    if not footprint.any():
+        return slice(0, footprint.shape[0]), slice(0, footprint.shape[1])
+    rows, columns = (
+        slice(max(int(used.min()) - margin_px, 0), int(used.max()) + 1 + margin_px)
+        for used in np.nonzero(footprint)
+    )
+    return rows, columns
+
+
+def sample_each(images: Array, xy: Array) -> Array:
+    """Reads each image (image, row, column) at its own points (image, ..., 2), up to its edge."""
+    count, rows, columns = images.shape
+    x, y = xy[..., 0].clip(0, columns - 1.001), xy[..., 1].clip(0, rows - 1.001)
+    left, top = np.floor(x), np.floor(y)
+    first_rows = (np.arange(count) * rows).reshape(-1, *[1] * (x.ndim - 1))
+    index = (first_rows + top.astype(np.intp)) * columns + left.astype(np.intp)
+    flat, right = images.ravel(), x - left
+    upper, lower = (flat[i] * (1 - right) + flat[i + 1] * right for i in (index, index + columns))
+    return np.asarray(upper + (lower - upper) * (y - top), np.float32)
+
+
+def beat_weights(wanted: Array, known: Array, period: float) -> Array:
+    """(wanted, known): linear interpolation in time. The last frame's neighbour is the first."""
+    weights = [np.interp(wanted, known, one, period=period) for one in np.eye(len(known))]
+    return np.asarray(weights, np.float32).T
+
+
+def smooth_over_beat(values: Array, *, robust: bool = False) -> Array:
+    """Mixes each frame (frame, ...) with a quarter of each neighbour, if they are close in time.
+
+    `robust` first takes a running median, which removes single wild frames.
+    """
+    if len(values) < MIN_FRAMES_TO_SMOOTH:
+        return values
+    if robust:
+        values = ndimage.median_filter(values, 3, mode="wrap", axes=(0,))
+    looped = np.concatenate([values[-1:], values, values[:1]])
+    return np.asarray(0.5 * values + 0.25 * (looped[:-2] + looped[2:]))
