@@ -1,6 +1,7 @@
 """Finding the sources under a path: archives, NIfTI files and folders of loose DICOM."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -80,7 +81,12 @@ def find_sources(path: Path, *, skip: Path | None = None) -> list[LocalSource]:
         base = root.parent if location == root else root
         name = location.relative_to(base).as_posix()
         subject_id = location.name if location.is_dir() else subject_from(name)
-        sources.append(LocalSource(base.name, name, subject_id, location, files))
+        # A name from an old archive may not be valid Unicode, and tables hold nothing else.
+        cohort, name, subject_id = (
+            os.fsencode(text).decode(errors="backslashreplace")
+            for text in (base.name, name, subject_id)
+        )
+        sources.append(LocalSource(cohort, name, subject_id, location, files))
     return sources
 
 

@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 from pydicom.uid import generate_uid
 
@@ -104,3 +107,9 @@ def test_links_in_a_circle(tmp_path):
     touch(tmp_path, "a/b.zip")
     (tmp_path / "a/loop").symlink_to(tmp_path)
     assert [name for _, name, _ in names(tmp_path)] == ["a/b.zip"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_unicode(tmp_path):
+    touch(tmp_path / "trial", os.fsdecode(b"caf\xe9.zip"))
+    assert names(tmp_path / "trial") == [("trial", "caf\\xe9.zip", "caf\\xe9")]
