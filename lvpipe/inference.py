@@ -1,0 +1,68 @@
+"""Running the two kinds of trained model: networks (ONNX) and forests (plain arrays)."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lvpipe.study import Array
+
+
+class Network:
+    """Maps three adjacent slices to scores for background, LV cavity, myocardium and RV cavity."""
+
+    def __init__(self, path: Path) -> None:
+        import onnxruntime  # Not every stage runs a network, and the import is slow.
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Studies run in parallel; threads would compete.
+        self._session = onnxruntime.InferenceSession(
+            path, options, providers=["CPUExecutionProvider"]
+        )
+
+    def scores(self, triples: Array) -> Array:
+        """(image, 3 slices, row, column) -> (image, 3 classes, row, column), over background."""
+        scores = np.empty_like(triples)
+        for index in range(len(triples)):  # One at a time, the activations stay in the cache.
+            (logits,) = self._session.run(None, {"slices": triples[index : index + 1]})[0]
+            np.subtract(logits[1:], logits[0], out=scores[index])
+        return scores
+
+
+def neighbours(images: Array, index: int) -> Array:
+    """Each frame's slice between its neighbours. At an end, the slice stands in for the absent."""
+    return images.take(index + np.arange(-1, 2), axis=1, mode="clip")
+
+
+def best_class(over_background: Array) -> Array:
+    """Labels from (image, 3, ...): the three classes' scores less the background's."""
+    lv, wall, rv = np.moveaxis(over_background, 1, 0)
+    best = np.maximum(np.maximum(lv, wall), rv)
+    is_not_lv = (lv != best).view(np.uint8)
+    return np.asarray((best > 0) * (1 + is_not_lv + (is_not_lv & (wall != best))), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Decision trees in one table of nodes. A leaf is its own child on both sides."""
+
+    roots: Array
+    feature: Array
+    threshold: Array
+    children: Array
+    """(node, 2): where to go when the feature is at most the threshold, and when it is above."""
+    value: Array
+    """(node, output)."""
+
+    def predict(self, features: Array) -> Array:
+        """(sample, feature) -> (sample, output), the mean over the trees."""
+        features = features.astype(np.float32)
+        samples = np.arange(len(features))[:, None]
+        nodes = np.tile(self.roots, (len(features), 1))
+        while True:
+            above = features[samples, self.feature[nodes]] > self.threshold[nodes]
+            following = self.children[nodes, above.astype(np.intp)]
+            if np.array_equal(following, nodes):
+                return np.asarray(self.value[nodes].mean(axis=1, dtype=np.float64))
+            nodes = following

@@ -1,0 +1,1 @@
+"""Landmarks: the heart, the LV axis, the apex and the mitral points."""

@@ -1,0 +1,74 @@
+"""Moving rough landmarks to where a forest says that they belong (Albà et al. 2018, 2.2.3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lvpipe.inference import Forest
+from lvpipe.landmarks.features import PATCH_PX, patch_features
+from lvpipe.resampling import MIN_FRAMES_TO_SMOOTH, blur_for, sample_each
+from lvpipe.study import Array, Plane
+
+# For a heart of typical size. Patches and displacements grow and shrink with the heart.
+PATCH_PIXEL_MM = 3.0
+# Each round asks the forest from several points around the estimate, and averages its answers.
+VOTERS = np.array([[1, 0], [-0.5, 0.87], [-0.5, -0.87]])
+VOTING_RADII_MM = (6.0, 3.0, 3.0)
+SEARCH_VOTERS_MM = np.array([[5 * (-1) ** step, 4 * step] for step in range(-7, 8)])
+AGREEMENT_MM = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class PatchReader:
+    """Patches from a set of images, in axes that turn and scale with the heart."""
+
+    images: Array
+    plane: Plane
+    axes: Array
+    """(2, 3): the patch's x and y in the patient, as long as the heart's relative size."""
+
+    @classmethod
+    def of(cls, images: Array, plane: Plane, axes: Array) -> "PatchReader":
+        pixel_mm = PATCH_PIXEL_MM * float(np.linalg.norm(axes[0]))
+        return cls(blur_for(images, plane, pixel_mm), plane, axes)
+
+    def features(self, points_mm: Array) -> Array:
+        """Points (image, point, 3) -> (image * point, feature)."""
+        offsets = np.moveaxis(np.indices((PATCH_PX, PATCH_PX))[::-1], 0, -1) - (PATCH_PX - 1) / 2
+        offsets_xy = self.plane.to_pixel(
+            self.plane.origin_mm + offsets * PATCH_PIXEL_MM @ self.axes
+        )
+        xy = np.asarray(self.plane.to_pixel(points_mm), np.float32)[:, :, None, None] + np.asarray(
+            offsets_xy, np.float32
+        )
+        return patch_features(sample_each(self.images, xy).reshape(-1, PATCH_PX, PATCH_PX))
+
+
+def correct(starts_mm: Array, reader: PatchReader, forest: Forest, *, rounds: int = 3) -> Array:
+    """One point (image, 3) on each of the reader's images."""
+    points_mm = starts_mm
+    for radius_mm in VOTING_RADII_MM[-rounds:]:
+        points_mm = _votes_mm(points_mm, radius_mm * VOTERS, reader, forest).mean(axis=1)
+    return points_mm
+
+
+def search(starts_mm: Array, reader: PatchReader, forest: Forest) -> Array:
+    """As `correct`, for starts that may be out of the forest's reach along the patch's y.
+
+    Far from its landmark a forest hardly moves a point, so only true votes pile up.
+    """
+    votes_mm = _votes_mm(starts_mm, SEARCH_VOTERS_MM, reader, forest)
+    peers_mm = votes_mm
+    if len(votes_mm) >= MIN_FRAMES_TO_SMOOTH:
+        peers_mm = np.concatenate([np.roll(votes_mm, lag, axis=0) for lag in range(-2, 3)], axis=1)
+    distances_mm = np.linalg.norm(votes_mm[:, :, None] - peers_mm[:, None], axis=-1)
+    support = np.exp(-0.5 * (distances_mm / AGREEMENT_MM) ** 2).sum(axis=2)
+    return correct(
+        votes_mm[np.arange(len(votes_mm)), support.argmax(axis=1)], reader, forest, rounds=2
+    )
+
+
+def _votes_mm(points_mm: Array, voters: Array, reader: PatchReader, forest: Forest) -> Array:
+    voters_mm = points_mm[:, None] + voters @ reader.axes
+    moves = forest.predict(reader.features(voters_mm)).reshape(len(points_mm), -1, 2)
+    return np.asarray(voters_mm + moves @ reader.axes)

@@ -1,0 +1,141 @@
+"""Finding the heart in a whole short-axis stack, with a coarse network."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from lvpipe.inference import Network, best_class, neighbours
+from lvpipe.resampling import blur_for, resample, standardise
+from lvpipe.study import LV_CAVITY, MYOCARDIUM, RV_CAVITY, Array, Plane, Stack, unit
+
+COARSE_PIXEL_MM = 3.2
+NETWORK_STRIDE_PX = 16
+MAX_FIELD_OF_VIEW_MM = 600
+# Three frames across the beat include one near end-diastole, wherever the cine starts.
+FRAMES_SEARCHED = 3
+# An RV this far from the LV's wall still belongs to the same heart.
+RV_REACH_PX = 2
+LV_REACH_RADII = 1.8
+TYPICAL_LV_RADIUS_MM = 36.0
+# Anything smaller is a speck: a newborn's LV with its wall is some 10 ml.
+MIN_LV_ML = 5.0
+TURN_PER_ATTEMPT_DEG = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Heart:
+    centres_mm: Array
+    """(slice, 3): the LV's centre on each slice, taken from its neighbours where it is not seen."""
+    lv_areas_mm2: Array
+    """(slice,): the LV with its wall, in the fullest of the frames that were searched."""
+    fullest_frame: int
+    apex_direction: Array
+    """The stack's normal, or its opposite."""
+    rv_direction: Array
+    """In the slices' plane, from the LV toward the RV."""
+    box_centre_mm: Array
+    box_size_mm: float
+    """The side of a square, turned toward the RV, that holds both ventricles in every frame."""
+
+    @property
+    def lv_radius_mm(self) -> float:
+        return float(np.sqrt(self.lv_areas_mm2.max() / np.pi))
+
+    @property
+    def size(self) -> float:
+        """Relative to a typical adult's heart."""
+        return self.lv_radius_mm / TYPICAL_LV_RADIUS_MM
+
+    @property
+    def axes(self) -> Array:
+        """(2, 3): in-plane directions that turn with the heart. The first points at the RV."""
+        return np.stack([self.rv_direction, np.cross(self.apex_direction, self.rv_direction)])
+
+
+def find_heart(stack: Stack, locator: Network, *, attempt: int = 0) -> Heart | None:
+    plane = _coarse_plane(stack.plane).turned(attempt * TURN_PER_ATTEMPT_DEG)
+    phases = (np.arange(FRAMES_SEARCHED) + attempt / 2) / FRAMES_SEARCHED % 1
+    frames = np.unique((phases * stack.frame_count).astype(int))
+    blurred = blur_for(stack.pixels[frames], stack.plane, COARSE_PIXEL_MM)
+    images = standardise(resample(blurred, stack.plane, plane))
+    scores = (locator.scores(neighbours(images, index)) for index in range(images.shape[1]))
+    labels = np.stack([*map(best_class, scores)], axis=1)
+    heart = heart_from_labels(labels, plane, stack)
+    return heart and replace(heart, fullest_frame=int(frames[heart.fullest_frame]))
+
+
+def heart_from_labels(labels: Array, plane: Plane, stack: Stack) -> Heart | None:
+    """The heart's pose from labels (frame, slice, row, column) that lie on `plane`."""
+    is_lv = (labels == LV_CAVITY) | (labels == MYOCARDIUM)
+    lv_frames = is_lv.sum(axis=0)
+    lv = _near_axis(_heaviest_part(lv_frames), plane)
+    areas_mm2 = (is_lv & lv).sum(axis=(2, 3)) * plane.pixel_area_mm2
+    fullest_frame = int(areas_mm2.sum(axis=1).argmax())
+    if areas_mm2[fullest_frame].sum() * stack.step_mm < MIN_LV_ML * 1000:
+        return None
+    beside_lv = ndimage.binary_dilation(lv, iterations=RV_REACH_PX, axes=(1, 2))
+    rv = _heaviest_part((labels == RV_CAVITY).sum(axis=0), touching=beside_lv)
+
+    points_mm = plane.pixel_centres_mm()
+    weights = lv_frames * lv
+    lv_area = weights.sum(axis=(1, 2))
+    seen = lv_area > 0
+    seen_centres_mm = np.tensordot(weights[seen], points_mm, 2) / lv_area[seen, None]
+    centres_mm = np.stack(
+        [np.interp(stack.depths_mm, stack.depths_mm[seen], axis) for axis in seen_centres_mm.T], 1
+    )
+
+    rv_area = rv.sum(axis=(1, 2))
+    toward_rv = np.tensordot(rv.sum(axis=0), points_mm, 2) - rv_area @ centres_mm
+    rv_direction = unit(toward_rv) if np.linalg.norm(toward_rv) > 1e-6 else plane.directions[0]
+
+    # Both ventricles taper toward the apex.
+    depths_mm = stack.depths_mm[seen]
+    taper = (depths_mm - depths_mm.mean()) @ (lv | rv).sum(axis=(1, 2))[seen]
+    apex_direction = plane.normal * (1 if taper <= 0 else -1)
+
+    axes = np.stack([rv_direction, np.cross(apex_direction, rv_direction)])
+    extent_mm = (points_mm[(lv | rv).any(axis=0)] - plane.origin_mm) @ axes.T
+    low, high = extent_mm.min(axis=0), extent_mm.max(axis=0)
+    return Heart(
+        centres_mm=stack.on_slices(centres_mm),
+        lv_areas_mm2=areas_mm2[fullest_frame],
+        fullest_frame=fullest_frame,
+        apex_direction=apex_direction,
+        rv_direction=rv_direction,
+        box_centre_mm=plane.origin_mm + (low + high) / 2 @ axes,
+        box_size_mm=float((high - low).max() + plane.spacing_mm.max()),
+    )
+
+
+def _coarse_plane(plane: Plane) -> Plane:
+    size_mm = np.minimum(plane.spacing_mm[::-1] * plane.shape, MAX_FIELD_OF_VIEW_MM)
+    rows, columns = np.ceil(size_mm / COARSE_PIXEL_MM / NETWORK_STRIDE_PX) * NETWORK_STRIDE_PX
+    steps_mm = plane.directions * COARSE_PIXEL_MM
+    return Plane.around(plane.centre_mm, steps_mm, (int(rows), int(columns)))
+
+
+def _near_axis(lv: Array, plane: Plane) -> Array:
+    """Keeps the column that most slices share, and drops what hangs on, such as a stomach."""
+    areas_mm2 = lv.sum(axis=(1, 2)) * plane.pixel_area_mm2
+    if not areas_mm2.any():
+        return lv
+    radius_mm = np.sqrt(np.percentile(areas_mm2[areas_mm2 > 0], 60) / np.pi)
+    box_px = (radius_mm / plane.spacing_mm[::-1]).round().astype(int) + 1
+    column = ndimage.uniform_filter(np.square(lv.sum(axis=0, dtype=float)), box_px)
+    y, x = np.indices(plane.shape) - np.reshape(
+        np.unravel_index(column.argmax(), plane.shape), (2, 1, 1)
+    )
+    return np.asarray(
+        lv
+        & (np.hypot(x * plane.spacing_mm[0], y * plane.spacing_mm[1]) < LV_REACH_RADII * radius_mm)
+    )
+
+
+def _heaviest_part(weights: Array, touching: Array | None = None) -> Array:
+    parts, count = ndimage.label(weights)
+    mass = np.bincount(parts.ravel(), weights.ravel(), count + 1)
+    if touching is not None:
+        mass[np.setdiff1d(np.arange(count + 1), parts[touching])] = 0
+    return np.asarray((parts == mass.argmax()) & (parts > 0))

@@ -1,0 +1,123 @@
+"""The landmark stage: the heart, its axis on each slice, and its ends on the long axes."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from lvpipe.inference import Forest, Network
+from lvpipe.landmarks.displacement import PatchReader, correct
+from lvpipe.landmarks.heart import Heart, find_heart
+from lvpipe.landmarks.long_axis import LongAxisPoints, find_points, patch_axes
+from lvpipe.reasons import Reason, UnusableInputError
+from lvpipe.study import Array, Cine, Stack, Study, angle_between_lines_deg, crossing_mm
+
+# A plane further than this share of the LV's radius from its axis misses the valve and the apex.
+ON_AXIS_RADII = 0.5
+MIN_CROSSING_DEG = 25.0
+# The forests learn displacements of up to this much.
+FOREST_REACH_MM = 15.0
+BASAL_AREA_SHARE = 0.6
+MITRAL_OVER_LV_RADIUS = 0.5
+# On average over the beat, the valve lies this far below the top of the LV at its largest.
+MEAN_VALVE_DESCENT_MM = 6.0
+# The forests learnt this view. On a two-chamber view they place the valve less well.
+VIEW_WITH_POINTS = "4ch"
+
+
+@dataclass(frozen=True)
+class LandmarkModels:
+    locator: Network
+    axis: Forest
+    apex: Forest
+    mitral: Forest
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    heart: Heart
+    axis_mm: Array
+    """(slice, 3): the centre of the LV on each slice."""
+    views_on_axis: tuple[str, ...] = ()
+    points: LongAxisPoints | None = None
+
+    @property
+    def levels_mm(self) -> Array:
+        """Each slice's position along the direction from base to apex."""
+        return self._level_mm(self.axis_mm)
+
+    @property
+    def valve_level_mm(self) -> Array | None:
+        """(frame,): the middle of the mitral valve, if there is a four-chamber view."""
+        return self._level_mm(self.points.mitral_mm.mean(axis=1)) if self.points else None
+
+    @property
+    def apex_level_mm(self) -> Array | None:
+        return self._level_mm(self.points.apex_mm) if self.points else None
+
+    def _level_mm(self, points_mm: Array) -> Array:
+        return np.asarray(points_mm @ self.heart.apex_direction)
+
+
+def find_landmarks(study: Study, models: LandmarkModels, *, attempt: int = 0) -> Landmarks:
+    """A later `attempt` searches other frames, turned another way, for another starting point."""
+    stack = study.short_axis
+    heart = find_heart(stack, models.locator, attempt=attempt)
+    if heart is None:
+        raise UnusableInputError(Reason.NO_HEART_FOUND)
+    cines = [cine for cine in study.long_axes if _is_on_axis(cine, heart)]
+    reader = PatchReader.of(stack.pixels[heart.fullest_frame], stack.plane, heart.axes * heart.size)
+    start_mm = rough_axis_mm(stack, cines, heart)
+    both_ways = reader, replace(reader, axes=reader.axes * [[1], [-1]])
+    # The locator errs independently of the forest, so its centre is a third vote.
+    votes_mm = [heart.centres_mm, *(correct(start_mm, way, models.axis) for way in both_ways)]
+    axis_mm = np.mean(votes_mm, axis=0)
+    # Beyond the ventricle the forest has nothing to find.
+    axis_mm = np.where(heart.lv_areas_mm2[:, None] > 0, axis_mm, heart.centres_mm)
+    points = None
+    if view := next((cine for cine in cines if cine.view == VIEW_WITH_POINTS), None):
+        start = _rough_points(view, heart, stack.step_mm)
+        points = find_points(
+            view, start, heart.size, apex_forest=models.apex, mitral_forest=models.mitral
+        )
+    return Landmarks(heart, axis_mm, tuple(cine.view for cine in cines), points)
+
+
+def rough_axis_mm(stack: Stack, cines: list[Cine], heart: Heart) -> Array:
+    """Where the long axes cut each slice; the locator's centre where that is absent or far off."""
+    crossings_mm = [
+        [
+            crossing_mm(a.plane, b.plane, centre_mm, stack.plane.normal)
+            for centre_mm in heart.centres_mm
+        ]
+        for a, b in combinations(cines, 2)
+        if angle_between_lines_deg(a.plane.normal, b.plane.normal) > MIN_CROSSING_DEG
+    ]
+    if not crossings_mm:
+        return heart.centres_mm
+    planned_mm = np.mean(crossings_mm, axis=0)
+    is_near = np.linalg.norm(planned_mm - heart.centres_mm, axis=1) < FOREST_REACH_MM * heart.size
+    return np.where(is_near[:, None], planned_mm, heart.centres_mm)
+
+
+def _is_on_axis(cine: Cine, heart: Heart) -> bool:
+    distances_mm = (heart.centres_mm - cine.plane.origin_mm) @ cine.plane.normal
+    mean_mm = np.average(abs(distances_mm), weights=heart.lv_areas_mm2)
+    return bool(mean_mm < ON_AXIS_RADII * heart.lv_radius_mm)
+
+
+def _rough_points(cine: Cine, heart: Heart, step_mm: float) -> LongAxisPoints:
+    """From the ends of the LV in the stack."""
+    levels_mm = heart.centres_mm @ heart.apex_direction
+    is_wide = heart.lv_areas_mm2 > BASAL_AREA_SHARE * heart.lv_areas_mm2.max()
+    base_mm = heart.centres_mm[np.where(is_wide, levels_mm, np.inf).argmin()]
+    apex_mm = heart.centres_mm[np.where(heart.lv_areas_mm2 > 0, levels_mm, -np.inf).argmax()]
+    base_mm = base_mm + (MEAN_VALVE_DESCENT_MM * heart.size - step_mm / 2) * heart.apex_direction
+    outward = patch_axes(cine.plane, heart.apex_direction, 1)[:, 0]
+    points_mm = np.stack(
+        [apex_mm, *(base_mm + MITRAL_OVER_LV_RADIUS * heart.lv_radius_mm * outward)]
+    )
+    on_plane_mm = np.tile(
+        cine.plane.to_patient(cine.plane.to_pixel(points_mm)), (len(cine.pixels), 1, 1)
+    )
+    return LongAxisPoints(cine.view, on_plane_mm[:, 0], on_plane_mm[:, 1:])

@@ -1,0 +1,130 @@
+"""Judging masks that another tool made."""
+
+import io
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+from nibabel.nifti1 import Nifti1Header
+from scipy import ndimage
+
+from lvpipe.curation.nifti import holds_labels, is_same_grid, read_nifti
+from lvpipe.landmarks.stage import find_landmarks
+from lvpipe.models import Models
+from lvpipe.outcome import Outcome, Status
+from lvpipe.quality.stage import assess
+from lvpipe.reasons import Finding, Reason, UnusableInputError
+from lvpipe.resampling import bounding_window
+from lvpipe.segmentation.opinion import second_opinion
+from lvpipe.segmentation.stage import adopt
+from lvpipe.study import LV_CAVITY, MYOCARDIUM, RV_CAVITY, Array, Study
+
+PRODUCT_LABELS = {"lv": LV_CAVITY, "myo": MYOCARDIUM, "rv": RV_CAVITY}
+# A cavity is all but surrounded by its wall. No other pair of labels comes near that.
+ENCLOSED_SHARE = 0.75
+SAME_ORIGIN_MM = 1.0
+
+
+def parse_labels(text: str) -> dict[str, int]:
+    """`lv=1,myo=2,rv=3`; the RV may be left out. Raises ValueError."""
+    pairs = [part.strip().lower().split("=") for part in text.split(",")]
+    values = {name.strip(): int(value) for name, value in pairs}
+    is_complete = {"lv", "myo"} <= values.keys() <= PRODUCT_LABELS.keys()
+    if not is_complete or len(set(values.values()) - {0}) < len(pairs):
+        raise ValueError(text)
+    return values
+
+
+def judge(image: Path, mask: Path, values: dict[str, int], models: Models) -> Outcome:
+    try:
+        study = _read(image)
+        if holds_labels(study.short_axis):
+            raise UnusableInputError(Reason.NOT_AN_IMAGE)
+        labels = labels_on(study, _read(mask), values)
+        if not (labels == LV_CAVITY).any():
+            return Outcome(Status.FLAGGED, (Finding(Reason.EMPTY_MASK),), qc_score=0.0)
+        stack = study.short_axis
+        landmarks = find_landmarks(study, models.landmarks)
+    except UnusableInputError as error:
+        return Outcome(Status.REJECTED, (error.finding,))
+    segmentation = adopt(stack, landmarks, labels, models.segmentation.shape)
+    opinion = second_opinion(stack, landmarks, segmentation, models.segmentation.segmenter)
+    quality = assess(stack, landmarks, segmentation, opinion, models.quality)
+    findings = study.findings + quality.findings
+    return Outcome(Status.FLAGGED if findings else Status.PASSED, findings, qc_score=quality.score)
+
+
+def labels_on(study: Study, mask: Study, values: dict[str, int]) -> Array:
+    """The mask in the product's label values. Raises UnusableInputError, naming what is amiss."""
+    _check_grid(study, mask)
+    given = mask.short_axis.pixels
+    near = given[..., *bounding_window(given, margin_px=1)]
+    present = np.unique(near[near != 0])
+    if strays := [value for value in present if value not in values.values()]:
+        listed = ", ".join(f"{value:g}" for value in strays[:5])
+        raise UnusableInputError(Reason.LABEL_CONVENTION, f"The mask also holds {listed}.")
+    shares = {
+        pair: _enclosed_share(near == pair[0], near == pair[1]) for pair in permutations(present, 2)
+    }
+    best = max(shares, key=shares.__getitem__, default=None)
+    stated = shares.get((values["lv"], values["myo"]), 0)
+    if best and shares[best] > ENCLOSED_SHARE > stated:
+        lv, myo = (f"{value:g}" for value in best)
+        detail = f"Label {myo} surrounds label {lv}, which suggests lv={lv},myo={myo}."
+        raise UnusableInputError(Reason.LABEL_CONVENTION, detail)
+    if len(present) and values["myo"] not in present:
+        raise UnusableInputError(Reason.LABEL_CONVENTION, "The mask has no myocardium.")
+    labels = np.zeros(given.shape, np.uint8)
+    for name, value in values.items():
+        labels[given == value] = PRODUCT_LABELS[name]
+    return labels
+
+
+def _read(path: Path) -> Study:
+    try:
+        content = io.BytesIO(path.read_bytes())
+    except OSError as error:
+        raise UnusableInputError(
+            Reason.UNSUPPORTED_FORMAT, f"{path.name}: {error.strerror}."
+        ) from None
+    return read_nifti(content)
+
+
+def _check_grid(study: Study, mask: Study) -> None:
+    def described(given: Study) -> str:
+        stack = given.short_axis
+        sizes = " x ".join(f"{mm:.3g}" for mm in (*stack.plane.spacing_mm, stack.step_mm))
+        return f"{' x '.join(map(str, stack.pixels.shape[::-1]))} voxels of {sizes} mm"
+
+    image, labels = study.short_axis, mask.short_axis
+    if not is_same_grid(image, labels) or image.frame_count != labels.frame_count:
+        raise UnusableInputError(
+            Reason.GRID_MISMATCH,
+            f"The image has {described(study)}, and the mask {described(mask)}.",
+        )
+    first, second = _placed_affine(study), _placed_affine(mask)
+    if (
+        first is not None
+        and second is not None
+        and not np.allclose(first, second, atol=SAME_ORIGIN_MM / 10, rtol=0.01)
+    ):
+        raise UnusableInputError(
+            Reason.GRID_MISMATCH, "Their affines differ: one is shifted, turned or flipped."
+        )
+
+
+def _placed_affine(study: Study) -> Array | None:
+    """None where the affine is absent or made up: it then says nothing of where the voxels lie."""
+    assert study.nifti_grid is not None
+    header = Nifti1Header(study.nifti_grid.header)  # type: ignore[no-untyped-call]
+    affine: Array = header.get_best_affine()  # type: ignore[no-untyped-call]
+    is_stated = header["sform_code"] or header["qform_code"]
+    is_to_scale = np.allclose(
+        np.linalg.norm(affine[:3, :3], axis=0), header["pixdim"][1:4], rtol=0.02
+    )
+    return affine if is_stated and is_to_scale else None
+
+
+def _enclosed_share(inner: Array, outer: Array) -> float:
+    rim = ndimage.binary_dilation(inner, axes=(2, 3)) & ~inner
+    return float(outer[rim].mean()) if rim.any() else 0.0

@@ -1,0 +1,1 @@
+"""Measures: volumes, mass, the volume curve and the wall."""

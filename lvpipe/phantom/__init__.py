@@ -1,0 +1,1 @@
+"""Synthetic studies with exact truth. They prove plumbing and geometry, never accuracy."""

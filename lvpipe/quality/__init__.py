@@ -1,0 +1,1 @@
+"""Quality control: descriptors, classifiers and plausibility checks."""

@@ -1,0 +1,69 @@
+"""Rules that any real ventricle and any whole cine obey. They are wide, to spare sick hearts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lvpipe.measures.volumes import MYOCARDIUM_G_PER_ML, Volumes
+from lvpipe.reasons import Finding, Reason
+from lvpipe.segmentation.result import Segmentation
+from lvpipe.study import MAX_DISC_STEP_MM, Stack
+
+EDV_ML = (5, 900)
+MASS_G = (5, 600)
+EF_PCT = (3, 95)
+WALL_ES_OVER_ED = (0.6, 1.6)
+MIN_FRAMES = 10
+# On the curve's change of slope. A basal slice that enters or leaves makes it about an eighth.
+MAX_JUMP_OF_EDV = 0.27
+# Prospective gating misses the atrial kick, which is up to 40% of the stroke.
+MAX_OPEN_SHARE_OF_STROKE = 0.55
+MAX_MISALIGNMENT_RADII = 0.4
+# Two slices of atrium are about a quarter.
+MAX_ERASED_SHARE = 0.3
+MIN_SLICES_WITH_LV = 4
+MIN_CONTRAST_TO_NOISE = 0.8
+
+
+def check_all(
+    stack: Stack, segmentation: Segmentation, volumes: Volumes, signals: dict[str, float]
+) -> Iterator[Finding]:
+    yield from _check_volumes(volumes)
+    yield from _check_stack(stack, segmentation)
+    if signals["contrast_to_noise_ed"] < MIN_CONTRAST_TO_NOISE:
+        yield Finding(Reason.LOW_CONTRAST, frame=volumes.ed_frame)
+
+
+def _check_volumes(volumes: Volumes) -> Iterator[Finding]:
+    lv_ml = volumes.lv_ml
+    ed, es = volumes.ed_frame, volumes.es_frame
+    ranges = [(volumes.wall_ml[ed] * MYOCARDIUM_G_PER_ML, MASS_G), (lv_ml[ed], EDV_ML)]
+    ranges += [(volumes.ef_pct, EF_PCT)] * volumes.is_whole_beat
+    if not all(low <= value <= high for value, (low, high) in ranges):
+        yield Finding(Reason.IMPLAUSIBLE_MEASURES, frame=ed)
+    low, high = np.multiply(WALL_ES_OVER_ED, volumes.wall_ml[ed])
+    if not low <= volumes.wall_ml[es] <= high:
+        yield Finding(Reason.MASS_NOT_CONSERVED, frame=es)
+    if len(lv_ml) <= 2:
+        return
+    if len(lv_ml) < MIN_FRAMES:
+        yield Finding(Reason.FEW_FRAMES)
+    elif (jumps_ml := abs(np.diff(lv_ml, 2))).max() > MAX_JUMP_OF_EDV * lv_ml[ed]:
+        yield Finding(Reason.ERRATIC_CURVE, frame=int(jumps_ml.argmax()) + 1)
+    if abs(lv_ml[-1] - lv_ml[0]) > MAX_OPEN_SHARE_OF_STROKE * np.ptp(lv_ml):
+        yield Finding(Reason.PARTIAL_BEAT, "The volume does not return to where it began.")
+
+
+def _check_stack(stack: Stack, segmentation: Segmentation) -> Iterator[Finding]:
+    if segmentation.erased_share > MAX_ERASED_SHARE:
+        yield Finding(
+            Reason.DOUBTFUL_CONTOURS, "Much of the blood that was found is not ventricle."
+        )
+    offsets_mm = segmentation.misalignment_mm
+    if offsets_mm.max() > MAX_MISALIGNMENT_RADII * segmentation.pose.radius_mm:
+        detail = f"It is {offsets_mm.max():.0f} mm off."
+        yield Finding(Reason.MISALIGNED_SLICES, detail, slice_index=int(offsets_mm.argmax()))
+    slices_with_lv = segmentation.contours.has_lv.sum(axis=1).max()
+    is_sparse = stack.step_mm > MAX_DISC_STEP_MM and not segmentation.pose.has_valve
+    if is_sparse or 0 < slices_with_lv < MIN_SLICES_WITH_LV:
+        yield Finding(Reason.SPARSE_STACK)

@@ -1,0 +1,1 @@
+"""Segmentation: boundary evidence, a robust shape fit, and labels."""

@@ -1,0 +1,36 @@
+"""What segmentation hands on: labels, and all that was learnt about them on the way."""
+
+from dataclasses import dataclass
+
+from lvpipe.segmentation.contours import Contours
+from lvpipe.segmentation.fit import Fit
+from lvpipe.segmentation.shape import Pose
+from lvpipe.study import Array, Plane, Stack
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    plane: Plane
+    """The window of the stack's grid that the labels cover. Outside it there are none."""
+    labels: Array
+    """(frame, slice, row, column)."""
+    areas_mm2: Array
+    """(frame, slice, class)."""
+    contours: Contours
+    pose: Pose
+    fit: Fit
+    surface_mm: Array
+    """(frame, level, angle, surface): the fitted shape's radii."""
+    residuals_mm: Array
+    """(frame, slice): the mean distance from the fitted shape to the given boundaries."""
+    outlier_shares: Array
+    """(frame, slice)."""
+    misalignment_mm: Array
+    """(slice,): each slice's distance from the straight axis through all of them."""
+    rv_leaves_crop: bool = False
+    erased_share: float = 0.0
+    """Of the cavity that the network found, what the anatomical rules took away."""
+
+    def pixels_of(self, stack: Stack) -> Array:
+        """The images under the labels."""
+        return stack.pixels[..., *self.plane.window_in(stack.plane)]

@@ -1,0 +1,1 @@
+"""Training: data sets, fitting and evaluation. Needs the `train` extra."""

@@ -1,0 +1,137 @@
+"""Figures for landmarks and labels, fully automatic, with failures counted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lvpipe.landmarks.long_axis import find_points
+from lvpipe.landmarks.stage import find_landmarks
+from lvpipe.models import Models
+from lvpipe.options import Boundaries
+from lvpipe.outcome import Status
+from lvpipe.pipeline import analyse_study
+from lvpipe.reasons import UnusableInputError
+from lvpipe.resampling import embed
+from lvpipe.results.labels import read_labels
+from lvpipe.segmentation.network import crop_plane, predict
+from lvpipe.segmentation.profiles import PROFILE_FIT, read_probes, search
+from lvpipe.segmentation.stage import initial_pose, labels_from_fit
+from lvpipe.study import LV_CAVITY, Array, Curated, Study
+from lvpipe.training.datasets import Case
+from lvpipe.training.four_chamber import FourChamberCase
+from lvpipe.training.landmarks import displacements
+from lvpipe.training.metrics import Figure, Scores, figure, score
+from lvpipe.training.truth import true_landmarks
+
+PROFILE_ABLATIONS = {
+    "initial pose": replace(PROFILE_FIT, noise_mm=()),
+    "plain ASM": replace(PROFILE_FIT, is_robust=False, shift_mm=0),
+    "ASM with EM": replace(PROFILE_FIT, shift_mm=0),
+    "ASM with EM and slice shifts": PROFILE_FIT,
+}
+
+
+def pipeline_scores(
+    case: Case, models: Models, boundaries: Boundaries = Boundaries.NETWORK
+) -> Scores:
+    outcome = analyse_study(Curated(study=Study(case.stack)), models, boundaries)
+    labels = (
+        read_labels(outcome.files.labels).short_axis.pixels if outcome.files else 0 * case.labels
+    )
+    # Contoured slices alone are not a whole stack, and are rightly flagged.
+    passed = {"passed": float(outcome.status is Status.PASSED)} if case.is_fully_labelled else {}
+    return score(case, labels) | passed
+
+
+def ablation_scores(case: Case, models: Models) -> dict[str, Scores]:
+    labels: dict[str, Array] = dict.fromkeys([*PROFILE_ABLATIONS, "raw network"], 0 * case.labels)
+    study, stack, trained = Study(case.stack), case.stack, models.segmentation
+    try:
+        landmarks = find_landmarks(study, models.landmarks)
+    except UnusableInputError:
+        pass
+    else:
+        pose = initial_pose(stack, landmarks)
+        probes = read_probes(study, landmarks, pose)
+        for name, options in PROFILE_ABLATIONS.items():
+            labels[name] = labels_from_fit(
+                stack,
+                landmarks,
+                pose,
+                search(probes, pose, trained.shape, trained.profiles, options),
+            )
+        raw = predict(stack.pixels, stack.plane, crop_plane(landmarks.heart), trained.segmenter)
+        labels["raw network"] = embed(raw.labels, raw.plane, stack.plane)
+    return {name: score(case, found) for name, found in labels.items()} | {
+        "network with the fit": pipeline_scores(case, models)
+    }
+
+
+def summarise(scores: dict[Case, Scores], method: str, *, by_group: bool) -> Iterator[Figure]:
+    parts = {(case.dataset, "all"): None for case in scores}
+    parts |= {
+        (case.dataset, case.group): None
+        for case in scores
+        if by_group and case.group != case.dataset
+    }
+    for dataset, group in parts:
+        cases = [
+            case for case in scores if case.dataset == dataset and group in ("all", case.group)
+        ]
+        for name in dict.fromkeys(name for case in cases for name in scores[case]):
+            if not name.startswith("true_") and f"true_{name}" not in scores[cases[0]]:
+                having = [case for case in cases if name in scores[case]]
+                found = figure(
+                    [scores[case][name] for case in having],
+                    patients=[case.patient for case in having],
+                )
+                yield {"set": dataset, "group": group, "method": method, "measure": name, **found}
+
+
+def landmark_figures(
+    cases: list[Case], four_chambers: list[FourChamberCase], models: Models
+) -> Iterator[Figure]:
+    """Long-axis points start 2 to 15 mm off the truth, as the paper's do: the set has no stacks."""
+    errors: dict[tuple[str, str], list[tuple[float, str]]] = {}
+    for case in cases:
+        if case.is_fully_labelled:
+            truth = true_landmarks(case)
+            try:
+                errors_mm = np.linalg.norm(
+                    find_landmarks(Study(case.stack), models.landmarks).axis_mm - truth.axis_mm,
+                    axis=1,
+                )
+            except UnusableInputError:
+                errors_mm = np.full(len(truth.axis_mm), np.inf)
+            has_cavity = (case.labels[truth.heart.fullest_frame] == LV_CAVITY).any(axis=(1, 2))
+            errors.setdefault((case.dataset, "axis_mm"), []).extend(
+                (mm, case.patient) for mm in errors_mm[has_cavity]
+            )
+    random, forests = np.random.default_rng(0), models.landmarks
+    for view in four_chambers:
+        true = view.points
+        moves_mm = displacements(random, (1, 3)) @ view.cine.plane.directions
+        start = replace(
+            true, apex_mm=true.apex_mm + moves_mm[:, 0], mitral_mm=true.mitral_mm + moves_mm[:, 1:]
+        )
+        found = find_points(
+            view.cine, start, 1, apex_forest=forests.apex, mitral_forest=forests.mitral
+        )
+        for name, offsets_mm in (
+            ("apex", found.apex_mm - true.apex_mm),
+            ("mitral", (found.mitral_mm - true.mitral_mm)[0]),
+        ):
+            shares = 100 * np.linalg.norm(offsets_mm, axis=1) / true.length_mm
+            errors.setdefault(("four-chamber", f"{name}_pct_of_length"), []).extend(
+                (share, view.patient) for share in shares
+            )
+    for (dataset, name), pairs in errors.items():
+        values, patients = zip(*pairs, strict=True)
+        yield {
+            "set": dataset,
+            "group": "all",
+            "method": "landmarks",
+            "measure": f"median_{name}",
+            **figure(values, np.median, patients),
+        }

@@ -1,0 +1,88 @@
+"""Fitting and calibrating the quality classifiers, with every patient predicted out of fold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from lvpipe.quality.coverage import end_features
+from lvpipe.quality.stage import Classifier, log_odds
+from lvpipe.study import Array
+from lvpipe.training.failures import Sample
+from lvpipe.training.forests import fit_forest
+
+FOLDS = 5
+TREES = 200
+# A doubtful study costs a minute of review, and a missed failure costs a wrong number.
+USABLE_THRESHOLD = 0.7
+COVERED_THRESHOLD = 0.4
+# Losing this much of the stack loses about a quarter of the volume, or a tenth at the apex.
+UNCOVERED_MM = {True: 18.0, False: 28.0}
+HARMLESS_MM = {True: 0.0, False: 10.0}
+MIN_SLICES_LEFT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    features: Array
+    goodness: Array
+    """From 0 to 1; good from a half. Near misses teach the forest more than a yes or no."""
+    patients: Array
+
+    @property
+    def is_good(self) -> Array:
+        return np.asarray(self.goodness >= 0.5)
+
+
+def usable_examples(samples: list[Sample]) -> Examples:
+    rows = [
+        (s.signals, 1 / (1 + s.badness**4), s.patient) for s in samples if s.signals is not None
+    ]
+    return Examples(*map(np.array, zip(*rows, strict=True)))
+
+
+def coverage_examples(samples: list[Sample], *, at_base: bool) -> Examples:
+    """Good segmentations, with slices taken off one end. Small losses are neither good nor bad."""
+    rows = []
+    for sample in samples:
+        if (
+            sample.profile is None
+            or sample.is_failure
+            or sample.kind in ("altered_expert", "expert", "profiles")
+        ):
+            continue
+        from_end = sample.profile if at_base else sample.profile[:, ::-1]
+        from_end = from_end[:, np.argmax(from_end[0, :, 2] > 0) :]
+        for cut in range(from_end.shape[1] - MIN_SLICES_LEFT + 1):
+            lost_mm = abs(from_end[0, cut, 0] - from_end[0, 0, 0])
+            is_covered = lost_mm <= HARMLESS_MM[at_base] + 0.1
+            if is_covered or UNCOVERED_MM[at_base] <= lost_mm < UNCOVERED_MM[at_base] + 25:
+                left = from_end[:, cut:] if at_base else from_end[:, cut:][:, ::-1]
+                rows.append((end_features(left, at_base=at_base), is_covered, sample.patient))
+    return Examples(*map(np.array, zip(*rows, strict=True)))
+
+
+def folds_of(patients: Array) -> Array:
+    return np.asarray(np.unique(patients, return_inverse=True)[1] % FOLDS)
+
+
+def fit_classifier(examples: Examples, threshold: float, *, seed: int) -> tuple[Classifier, Array]:
+    """The classifier, and each example's probability from forests that never saw its patient."""
+    folds = folds_of(examples.patients)
+    votes = np.zeros(len(folds))
+    for fold in np.unique(folds):
+        others = folds != fold
+        forest = fit_forest(
+            examples.features[others],
+            examples.goodness[others],
+            trees=TREES // 2,
+            seed=seed,
+            max_leaves=250,
+        )
+        votes[~others] = forest.predict(examples.features[~others])[:, 0]
+    platt = LogisticRegression().fit(log_odds(votes)[:, None], examples.is_good)
+    forest = fit_forest(
+        examples.features, examples.goodness, trees=TREES, seed=seed, max_leaves=250
+    )
+    classifier = Classifier(forest, (platt.coef_.item(), platt.intercept_.item()), threshold)
+    return classifier, platt.predict_proba(log_odds(votes)[:, None])[:, 1]

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from lvpipe.landmarks.heart import heart_from_labels
+from lvpipe.landmarks.stage import Landmarks, find_landmarks
+from lvpipe.phantom.anatomy import Phantom
+from lvpipe.phantom.scanner import Protocol, short_axis_planes, to_heart
+from lvpipe.segmentation.stage import segment
+from lvpipe.study import Stack
+from lvpipe.training import datasets
+
+
+def exact(phantom=None, *, frames=20, step_mm=10.0, pixel_mm=1.0):
+    """A stack whose pixels are the phantom's true labels, and its landmarks."""
+    phantom = phantom or Phantom()
+    protocol = Protocol(matrix=round(130 / pixel_mm), pixel_mm=pixel_mm, step_mm=step_mm)
+    planes = short_axis_planes(phantom, protocol)
+    planes.sort(key=lambda plane: plane.origin_mm @ plane.normal)
+    points = to_heart(np.stack([plane.pixel_centres_mm() for plane in planes])).astype(np.float32)
+    phases = [0, 0.35] if frames == 2 else np.arange(frames) / frames
+    labels = np.stack([phantom.labels(points, phase) for phase in phases])
+    times_ms = np.array(phases) * 60_000 / phantom.heart_rate_bpm
+    stack = Stack(planes[0], np.arange(len(planes)) * step_mm, labels, times_ms)
+    heart = heart_from_labels(labels, stack.plane, stack)
+    return stack, Landmarks(heart, heart.centres_mm)
+
+
+@pytest.fixture(scope="package")
+def landmarks(phantom_study, models):
+    return find_landmarks(phantom_study, models.landmarks)
+
+
+@pytest.fixture(scope="package")
+def segmentation(phantom_study, landmarks, models):
+    return segment(phantom_study, landmarks, models.segmentation)
+
+
+@pytest.fixture(scope="package")
+def unseen(data):
+    """The ACDC patients that the shipped models were not fitted to."""
+    return [case for case in datasets.acdc(data) if case.held_out]
