@@ -1,0 +1,80 @@
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lvpipe.cli import common
+from lvpipe.cli.common import Format, FormatOption, ModelsOption
+from lvpipe.cli.train import DataArgument, load_data
+
+
+class Part(StrEnum):
+    SEGMENTATION = auto()
+    ABLATIONS = auto()
+    LANDMARKS = auto()
+    QUALITY = auto()
+
+
+def evaluate(
+    data: DataArgument,
+    part: Annotated[
+        list[Part] | None, typer.Option(help="May be repeated. By default, all but quality.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            file_okay=False, help="For plots, and for the out-of-fold runs of --part quality."
+        ),
+    ] = None,
+    models: ModelsOption = None,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Measure accuracy, with 95% intervals, on the patients that the models were not fitted to."""
+    common.require_extra("evaluate", "sklearn", "matplotlib")
+    from lvpipe.training import evaluate_segmentation as judge
+    from lvpipe.training import plots, recipe
+
+    parts = part or [Part.SEGMENTATION, Part.ABLATIONS, Part.LANDMARKS]
+    if Part.QUALITY in parts and out is None:
+        common.fail("--part quality trains models for each fold, and keeps them under --out.")
+    trained = common.checked_models(models)
+    cases, four_chambers = load_data(data)
+    fitted = recipe.fitted_patients(trained.folder)
+    unseen = [case for case in cases if case.key not in fitted]
+    common.say(
+        f"{len(cases) - len(unseen)} of {len(cases)} cases trained these models, and are left out."
+    )
+
+    rows: list[dict[str, Any]] = []
+    if Part.SEGMENTATION in parts:
+        scores = {
+            case: judge.pipeline_scores(case, trained)
+            for case in common.progress(unseen, len(unseen), "Segmenting")
+        }
+        rows += judge.summarise(scores, "network", by_group=True)
+        if out and (full := [own for case, own in scores.items() if case.is_fully_labelled]):
+            plots.draw(full, out)
+    if Part.ABLATIONS in parts:
+        ablations = {
+            case: judge.ablation_scores(case, trained)
+            for case in common.progress(unseen, len(unseen), "Ablating")
+        }
+        for method in next(iter(ablations.values()), ()):
+            rows += judge.summarise(
+                {case: own[method] for case, own in ablations.items()}, method, by_group=False
+            )
+    if Part.LANDMARKS in parts:
+        rows += judge.landmark_figures(
+            unseen, [view for view in four_chambers if view.key not in fitted], trained
+        )
+    if Part.QUALITY in parts and out:
+        from lvpipe.training import evaluate_quality
+
+        samples = recipe.quality_samples(cases, recipe.Training(out))
+        rows += evaluate_quality.paper_figures(recipe.texture_samples(cases, recipe.Training(out)))
+        rows += [
+            *evaluate_quality.failure_figures(samples),
+            *evaluate_quality.coverage_figures(samples),
+        ]
+    common.print_records(rows, style)

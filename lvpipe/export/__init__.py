@@ -1,0 +1,1 @@
+"""Taking results to other tools: tables, NIfTI, meshes and DICOM SEG."""

@@ -1,0 +1,57 @@
+"""One study's files."""
+
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from lvpipe.curation.sources import LocalSource
+from lvpipe.curation.stage import curate
+from lvpipe.reasons import UserError
+from lvpipe.results.labels import image_file, read_labels
+from lvpipe.results.parquet import Row
+from lvpipe.results.store import Store, read_file
+
+
+@dataclass(frozen=True)
+class Wanted:
+    meshes: bool
+    images: dict[str, LocalSource] | None
+    """The inputs, by the hash of their content. The results hold no images."""
+    dicom_seg: bool
+
+
+def write_study(store: Store, row: Row, wanted: Wanted, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    content = read_file(store, row["labels_uri"])
+    (folder / "labels.nii.gz").write_bytes(content)
+    if not (wanted.meshes or wanted.images is not None):
+        return
+    labels = read_labels(content)
+    if wanted.meshes:
+        from lvpipe.export.meshes import write_meshes
+
+        write_meshes(labels, folder / "meshes")
+    if wanted.images is None:
+        return
+    source = wanted.images.get(row["source_sha256"])
+    if source is None:
+        raise UserError("Its input is not among --images, or has changed since it was analysed.")
+    ordinal = int(row["study_id"].rpartition("-")[2])
+    series = frozenset(map(int, row["chosen_series"]))
+    study = next(islice(curate(source.files, series=series), ordinal, None)).study
+    if study is None:
+        raise UserError("Its input can no longer be read.")
+    (folder / "image.nii.gz").write_bytes(image_file(study))
+    if wanted.dicom_seg and study.nifti_grid is None and row["ed_frame"] is not None:
+        from lvpipe.export.dicom_seg import write_segs
+
+        phases = {"ed": row["ed_frame"], "es": row["es_frame"]}
+        write_segs(
+            source.files,
+            ordinal,
+            series,
+            study.short_axis,
+            labels.short_axis.pixels,
+            phases,
+            folder,
+        )

@@ -1,0 +1,1 @@
+"""Previews, the static pages and the review server."""

@@ -1,0 +1,141 @@
+"""Pictures of one study. They show the heart's surroundings only, never the whole image."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from lvpipe.landmarks.long_axis import patch_axes
+from lvpipe.landmarks.stage import Landmarks
+from lvpipe.outcome import Measures
+from lvpipe.resampling import resample
+from lvpipe.segmentation.result import Segmentation
+from lvpipe.study import LV_CAVITY, MYOCARDIUM, RV_CAVITY, Array, Plane, Stack, Study
+
+WHITE = 251
+# The palette's last entries are the labels' colours, told apart with any colour vision.
+COLOURS = {LV_CAVITY: (255, 176, 0), MYOCARDIUM: (0, 200, 140), RV_CAVITY: (90, 170, 255)}
+PALETTE = bytes(
+    [*np.linspace(0, 255, WHITE + 1).astype(int).repeat(3), *np.ravel([*COLOURS.values()])]
+)
+MAX_TILE_PX = 160
+PREVIEW_WIDTH_PX = 1600
+CURVE_HEIGHT_PX = 170
+CAPTION_PX = 22
+LONG_AXIS_PX = 144
+LONG_AXIS_PIXEL_MM = 1.25
+JPEG_QUALITY = 80
+
+
+def short_axis_pictures(
+    stack: Stack, segmentation: Segmentation, measures: Measures
+) -> tuple[bytes, bytes]:
+    """The preview, and the whole cine with a row of slices for each frame."""
+    stride = -(-max(segmentation.plane.shape) // MAX_TILE_PX)
+    pixels = segmentation.pixels_of(stack)[..., ::stride, ::stride]
+    labels = segmentation.labels[..., ::stride, ::stride]
+    frames, slices, rows, columns = labels.shape
+    tiles = np.empty((frames, rows, slices, columns), np.uint8)
+    for index in range(slices):
+        tiles[:, :, index] = _outlined(_grey(pixels[:, index], labels[0, index]), labels[:, index])
+    strips = tiles.reshape(frames, rows, slices * columns)
+    # Pixels need not be square.
+    tall = segmentation.plane.spacing_mm[1] / segmentation.plane.spacing_mm[0]
+    cine = _image(strips.reshape(frames * rows, -1))
+    if round(rows * tall) != rows:
+        cine = cine.resize((cine.width, frames * round(rows * tall)))
+    return _preview(strips, tall, measures), _jpeg(cine)
+
+
+def long_axis_picture(study: Study, landmarks: Landmarks) -> bytes | None:
+    """A row of views for each frame, base up, with the apex and mitral points."""
+    heart = landmarks.heart
+    centre_mm = np.average(landmarks.axis_mm, axis=0, weights=heart.lv_areas_mm2)
+    views = []
+    for cine in study.long_axes:
+        steps_mm = patch_axes(cine.plane, heart.apex_direction, LONG_AXIS_PIXEL_MM * heart.size)[0]
+        plane = Plane.around(centre_mm, steps_mm, (LONG_AXIS_PX, LONG_AXIS_PX))
+        tiles = _grey(resample(cine.pixels, cine.plane, plane))
+        if (found := landmarks.points) and found.view == cine.view:
+            marks_xy = plane.to_pixel(
+                np.concatenate([found.apex_mm[:, None], found.mitral_mm], axis=1)
+            )
+            for tile, marks in zip(tiles, marks_xy.round().astype(int).clip(1), strict=True):
+                for x, y in marks:
+                    tile[y - 1 : y + 2, x - 1 : x + 2] = WHITE + LV_CAVITY
+        views.append(tiles.reshape(-1, LONG_AXIS_PX))
+    return _jpeg(_image(np.hstack(views))) if views else None
+
+
+def _grey(images: Array, labels: Array | None = None) -> Array:
+    """Windowed on the blood where there is some, so that bright fat does not darken the heart."""
+    has_blood = labels is not None and (labels == LV_CAVITY).any()
+    sample = images[0][labels == LV_CAVITY] if has_blood else images[0, ::2, ::2]
+    brightest = np.quantile(sample, 0.97) * (1.3 if has_blood else 1.1)
+    return np.minimum(images * np.float32(WHITE / max(brightest, 1e-12)), WHITE).astype(np.uint8)
+
+
+def _outlined(grey: Array, labels: Array) -> Array:
+    """The rim of each cavity, and the outer rim of the wall."""
+    inner = labels[:, 1:-1, 1:-1]
+    is_rim = np.zeros(inner.shape, bool)
+    for neighbour in (
+        labels[:, :-2, 1:-1],
+        labels[:, 2:, 1:-1],
+        labels[:, 1:-1, :-2],
+        labels[:, 1:-1, 2:],
+    ):
+        is_rim |= (neighbour > inner) | (neighbour == 0)
+    is_rim &= inner > 0
+    np.copyto(grey[:, 1:-1, 1:-1], WHITE + inner, where=is_rim)
+    return grey
+
+
+def _preview(strips: Array, tall: float, measures: Measures) -> bytes:
+    shown = {"ED": measures.ed_frame, "ES": measures.es_frame} if measures.edv_ml else {"First": 0}
+    height = round(strips.shape[1] * tall * PREVIEW_WIDTH_PX / strips.shape[2])
+    picture = _image(
+        np.zeros(((height + CAPTION_PX) * len(shown) + CURVE_HEIGHT_PX, PREVIEW_WIDTH_PX), np.uint8)
+    )
+    draw = ImageDraw.Draw(picture)
+    for row, (phase, frame) in enumerate(shown.items()):
+        top = row * (height + CAPTION_PX)
+        draw.text((6, top + 3), f"{phase}: frame {frame}", WHITE, font_size=15)
+        picture.paste(
+            _image(strips[frame or 0]).resize((PREVIEW_WIDTH_PX, height)), (0, top + CAPTION_PX)
+        )
+
+    top, bottom = picture.height - CURVE_HEIGHT_PX + 20, picture.height - 15
+    volumes_ml = np.array([frame.lv_volume_ml or 0 for frame in measures.frames])
+    ys = bottom - (bottom - top) * volumes_ml / max(volumes_ml.max(), 1)
+    draw.line([(70, top), (70, bottom), (770, bottom)], WHITE // 2)
+    draw.line([*zip(np.linspace(70, 770, len(ys)), ys, strict=True)], WHITE + LV_CAVITY, width=2)
+    draw.text((6, top - 8), f"{volumes_ml.max():.0f} ml", WHITE, font_size=15)
+    draw.text((6, bottom - 8), "0 ml", WHITE, font_size=15)
+    values = {
+        "EDV": (measures.edv_ml, "ml"),
+        "ESV": (measures.esv_ml, "ml"),
+        "EF": (measures.ef_pct, "%"),
+        "Mass": (measures.mass_g, "g"),
+    }
+    lines = [
+        f"{name} {value:.0f} {unit}" for name, (value, unit) in values.items() if value is not None
+    ]
+    draw.text((820, top), "\n".join(lines), WHITE, font_size=22, spacing=10)
+    return _encoded(picture, "PNG", compress_level=1)
+
+
+def _image(indices: Array) -> Image.Image:
+    image = Image.fromarray(indices)
+    image.putpalette(PALETTE)
+    return image
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    return _encoded(image.convert("RGB"), "JPEG", quality=JPEG_QUALITY, subsampling=0)
+
+
+def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()

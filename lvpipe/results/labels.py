@@ -1,0 +1,127 @@
+"""Labels and images as NIfTI files (x, y, slice, frame)."""
+
+import io
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from nibabel.nifti1 import Nifti1Header
+
+from lvpipe.curation.nifti import read_nifti
+from lvpipe.landmarks.stage import Landmarks
+from lvpipe.resampling import embed
+from lvpipe.segmentation.contours import Contours, paint
+from lvpipe.segmentation.result import Segmentation
+from lvpipe.segmentation.shape import SPOKE_ANGLES, at
+from lvpipe.study import Array, Plane, Stack, Study
+
+DICOM_TO_NIFTI_AXES = np.diag([-1.0, -1.0, 1.0, 1.0])
+GZIP_WINDOW = 16 + zlib.MAX_WBITS
+
+
+def labels_file(study: Study, landmarks: Landmarks, segmentation: Segmentation) -> bytes:
+    stack = study.short_axis
+    labels = (
+        segmentation.labels if stack.is_even else _on_even_slices(stack, landmarks, segmentation)
+    )
+    frames = (embed(frame, segmentation.plane, stack.plane) for frame in labels)
+    return nifti_file(study, frames, np.dtype(np.uint8))
+
+
+def read_labels(content: bytes) -> Study:
+    """A study whose pixels are the labels."""
+    return read_nifti(io.BytesIO(content))
+
+
+def in_patient(study: Study) -> Study:
+    """Places a NIfTI study by its affine, where the caller knows that this can be trusted."""
+    assert study.nifti_grid is not None
+    affine = DICOM_TO_NIFTI_AXES @ Nifti1Header(study.nifti_grid.header).get_best_affine()  # type: ignore[no-untyped-call]
+    stack = study.short_axis
+    plane = Plane(affine[:3, 3], affine[:3, :2].T, stack.plane.shape)
+    return replace(study, short_axis=replace(stack, plane=plane), nifti_grid=None)
+
+
+def image_file(study: Study) -> bytes:
+    """On the labels' grid. A slice that was not acquired is blank."""
+    stack = study.short_axis
+    nearest, is_acquired = nearest_slices(stack)
+    frames = (frame[nearest] * is_acquired[:, None, None] for frame in stack.pixels)
+    return nifti_file(study, frames, stack.pixels.dtype)
+
+
+def nearest_slices(stack: Stack) -> tuple[Array, Array]:
+    """For each slice of the even grid: the nearest acquired one, and whether it is near enough."""
+    distances_mm = abs(stack.even_depths_mm[:, None] - stack.depths_mm)
+    return distances_mm.argmin(axis=1), distances_mm.min(axis=1) < 0.6 * stack.step_mm
+
+
+def nifti_file(study: Study, frames: Iterable[Array], dtype: np.dtype[Any]) -> bytes:
+    """Compresses one (slice, row, column) frame at a time, so that memory stays flat."""
+    stack = study.short_axis
+    axes = study.nifti_grid.axes if study.nifti_grid else (0, 1, 2)
+    to_file_order = 2 - np.argsort(axes)[::-1]
+    shape = np.array([len(stack.even_depths_mm), *stack.plane.shape])[to_file_order][::-1]
+    header = _header(study, (*shape, stack.frame_count))
+    header.set_data_dtype(dtype)
+    head = io.BytesIO()
+    header.write_to(head)
+    packer = zlib.compressobj(1, wbits=GZIP_WINDOW)
+    parts = [packer.compress(head.getvalue())]
+    parts += [
+        packer.compress(np.ascontiguousarray(f.transpose(to_file_order)).data) for f in frames
+    ]
+    return b"".join([*parts, packer.flush()])
+
+
+def affine_mm(stack: Stack) -> Array:
+    """From (x, y, slice) of the even grid to DICOM's patient coordinates."""
+    affine = np.eye(4)
+    affine[:3] = np.stack(
+        [
+            *stack.plane.steps_mm,
+            stack.plane.normal * stack.even_depths_mm[1],
+            stack.plane.origin_mm,
+        ],
+        1,
+    )
+    return affine
+
+
+def _header(study: Study, shape: tuple[int, ...]) -> Any:
+    stack = study.short_axis
+    header: Any = Nifti1Header(study.nifti_grid.header if study.nifti_grid else None)  # type: ignore[no-untyped-call]
+    header.set_data_shape(shape)
+    if study.nifti_grid is None:
+        affine = DICOM_TO_NIFTI_AXES @ affine_mm(stack)
+        header.set_qform(affine, code="scanner")
+        header.set_sform(affine, code="scanner")
+        header.set_xyzt_units("mm", None if stack.times_ms is None else "msec")
+        if stack.times_ms is not None:
+            header["pixdim"][4] = stack.times_ms[1] - stack.times_ms[0]
+    return header
+
+
+def _on_even_slices(stack: Stack, landmarks: Landmarks, segmentation: Segmentation) -> Array:
+    """NIfTI slices are evenly spaced. Where none was acquired, the fitted surface is drawn."""
+    nearest, is_acquired = nearest_slices(stack)
+    labels = segmentation.labels[:, nearest] * is_acquired[:, None, None]
+    for index in np.flatnonzero(~is_acquired):
+        depth_mm = stack.even_depths_mm[index]
+        level_mm = np.interp(depth_mm, stack.depths_mm, landmarks.levels_mm)
+        axis_xy = segmentation.plane.to_pixel(landmarks.axis_mm)
+        centre_xy = np.array([np.interp(depth_mm, stack.depths_mm, c) for c in axis_xy.T])
+        for frame, depth in enumerate(segmentation.pose.depth(np.asarray(level_mm))):
+            if 0 <= depth <= 1:
+                radii_mm = at(
+                    segmentation.surface_mm[frame], np.full_like(SPOKE_ANGLES, depth), SPOKE_ANGLES
+                )
+                paint(
+                    labels[frame, index],
+                    segmentation.plane,
+                    landmarks.heart.axes,
+                    Contours(centre_xy, radii_mm),
+                )
+    return np.asarray(labels)

@@ -1,0 +1,44 @@
+"""Rows to and from Parquet, in the stored schemas."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lvpipe.results.schema import FORMAT_VERSION, STORED, Column, Kind
+
+Row = Mapping[str, Any]
+
+_TYPES = {
+    Kind.TEXT: pa.string(),
+    Kind.NUMBER: pa.float64(),
+    Kind.INTEGER: pa.int64(),
+    Kind.BOOLEAN: pa.bool_(),
+    Kind.TIME: pa.timestamp("ms"),
+    Kind.LIST: pa.list_(pa.string()),
+    Kind.MAP: pa.map_(pa.string(), pa.string()),
+}
+
+
+@functools.cache
+def arrow_schema(columns: tuple[Column, ...]) -> pa.Schema:
+    return pa.schema([(column.name, _TYPES[column.kind]) for column in columns])
+
+
+def encode_rows(table: str, rows: Iterable[Row]) -> bytes:
+    """Columns that a row lacks are null, and values that the table lacks are left out."""
+    stamped = [{**row, "part": 0, "format_version": FORMAT_VERSION} for row in rows]
+    return encode(pa.Table.from_pylist(stamped, arrow_schema(STORED[table])))
+
+
+def encode(rows: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(rows, sink, store_schema=False)
+    return bytes(sink.getvalue())
+
+
+def decode(table: str, content: bytes) -> pa.Table:
+    rows = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+    return rows.cast(arrow_schema(STORED[table]))

@@ -1,0 +1,154 @@
+"""Committing a run, so that a reader sees all of it or none, and the newest input wins."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from lvpipe import __version__
+from lvpipe.names import study_id
+from lvpipe.outcome import Measures, Outcome, Status
+from lvpipe.results.heads import Head, Run, is_removed, read_head
+from lvpipe.results.layout import files_prefix, head_key, table_key
+from lvpipe.results.parquet import encode_rows
+from lvpipe.results.schema import RUN_TABLES
+from lvpipe.results.store import Store
+
+Rows = dict[str, list[dict[str, Any]]]
+
+
+def publish(
+    store: Store, run: Run, outcomes: Iterable[Outcome], is_current: Callable[[], bool]
+) -> bool:
+    """Returns whether the run became the source's current one. It is safe to call again.
+
+    `is_current` says whether the input that the run read is still the one under its name.
+    """
+    rows: Rows = {"studies": [], "frames": [], "segments": [], "series": []}
+    for ordinal, outcome in enumerate(outcomes):
+        study = study_id(run.cohort, run.source, ordinal)
+        if not is_removed(store, study, run.source_sha256):
+            for table, own in _study_rows(store, run, study, outcome).items():
+                rows[table] += own
+    studies = rows.pop("studies")
+    for table, own in rows.items():
+        if own:
+            store.write(table_key(table, run.source_id, run.run_id), encode_rows(table, own))
+
+    head = _take_generation(store, run, [row["status"] for row in studies], is_current)
+    if head is None:
+        _discard(store, run, [row["study_id"] for row in studies])
+        return False
+    if studies:
+        stamped = ({**row, "generation": head.generation} for row in studies)
+        store.write(
+            table_key("studies", run.source_id, run.run_id), encode_rows("studies", stamped)
+        )
+    latest, stored = read_head(store, run.source_id)
+    if latest == head:
+        store.swap(head_key(run.source_id), replace(head, is_published=True).encode(), stored)
+    return True
+
+
+def _take_generation(
+    store: Store, run: Run, statuses: list[str], is_current: Callable[[], bool]
+) -> Head | None:
+    """The head is read before the input is checked, so a newer commit makes the swap fail."""
+    while True:
+        head, stored = read_head(store, run.source_id)
+        if head and head.run_id == run.run_id and head.statuses == statuses:
+            return head
+        if not is_current():
+            return None
+        if head and head.is_good and Status.ERROR in statuses and head.has_input_of(run):
+            return None
+        generation = head.generation + 1 if head else 1
+        taken = Head(
+            run.run_id,
+            generation,
+            run.origin,
+            run.stamp,
+            run.source_sha256,
+            run.recipe,
+            statuses,
+            is_published=False,
+        )
+        if store.swap(head_key(run.source_id), taken.encode(), stored):
+            return taken
+
+
+def _discard(store: Store, run: Run, study_ids: list[str]) -> None:
+    """Unless an earlier call for this run did commit: readers may still be using that."""
+    if not store.read(table_key("studies", run.source_id, run.run_id)):
+        store.delete(table_key(table, run.source_id, run.run_id) for table in RUN_TABLES)
+        store.delete(
+            key for study in study_ids for key in store.keys(files_prefix(study, run.run_id))
+        )
+
+
+def _study_rows(store: Store, run: Run, study: str, outcome: Outcome) -> Rows:
+    keys = {"study_id": study, "run_id": run.run_id}
+    pointed = next((f for f in outcome.findings if (f.slice_index, f.frame) != (None, None)), None)
+    row = {
+        **asdict(run),
+        **keys,
+        **asdict(outcome.acquisition),
+        **measure_columns(outcome.measures),
+        "source_id": run.source_id,
+        "status": outcome.status.value,
+        "reasons": outcome.reasons,
+        "message": outcome.message,
+        "qc_score": outcome.qc_score,
+        "slice_count": outcome.slice_count,
+        "frame_count": len(outcome.measures.frames) or None,
+        "flagged_slice": pointed and pointed.slice_index,
+        "flagged_frame": pointed and pointed.frame,
+        "chosen_series": [str(number) for number in run.options.series],
+        "boundaries": run.options.boundaries.value,
+        "pipeline_version": __version__,
+        "processed_at": now(),
+    }
+    if files := outcome.files:
+        prefix = files_prefix(study, run.run_id)
+        row |= store_labels(store, prefix, files.labels)
+        row["preview_uri"] = store.uri(f"{prefix}preview.png")
+        for name, content in {
+            "preview.png": files.preview,
+            "cine.jpg": files.cine,
+            "long_axes.jpg": files.long_axes,
+        }.items():
+            if content:
+                store.write(prefix + name, content)
+    series = [asdict(use) | keys for use in outcome.series]
+    return {"studies": [row], "series": series, **measure_rows(outcome.measures, keys)}
+
+
+def store_labels(store: Store, prefix: str, labels: bytes) -> dict[str, str]:
+    store.write(key := f"{prefix}labels.nii.gz", labels)
+    return {"labels_uri": store.uri(key), "labels_sha256": hashlib.sha256(labels).hexdigest()}
+
+
+def measure_columns(measures: Measures) -> dict[str, Any]:
+    modes = {
+        f"{phase}_mode_{number}": score
+        for phase, scores in (("ed", measures.ed_modes), ("es", measures.es_modes))
+        for number, score in enumerate(scores, start=1)
+    }
+    return (
+        vars(measures)
+        | modes
+        | {"omissions": [omission.name.lower() for omission in measures.omissions]}
+    )
+
+
+def measure_rows(measures: Measures, keys: dict[str, str]) -> Rows:
+    return {
+        "frames": [vars(frame) | keys for frame in measures.frames],
+        "segments": [vars(segment) | keys for segment in measures.segments],
+    }
+
+
+def now() -> datetime:
+    """In UTC without a zone, which is what Athena's timestamps are."""
+    return datetime.now(UTC).replace(tzinfo=None)

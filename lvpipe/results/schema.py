@@ -1,0 +1,278 @@
+"""Every table and column, defined once. Parquet, Glue, the views and the docs follow from this."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from lvpipe.outcome import SHAPE_MODES
+
+FORMAT_VERSION = 1
+
+
+class Kind(Enum):
+    """A type's name in DuckDB and Trino, and in Glue."""
+
+    TEXT = ("VARCHAR", "varchar", "string")
+    NUMBER = ("DOUBLE", "double", "double")
+    INTEGER = ("BIGINT", "bigint", "bigint")
+    BOOLEAN = ("BOOLEAN", "boolean", "boolean")
+    TIME = ("TIMESTAMP", "timestamp", "timestamp")
+    LIST = ("VARCHAR[]", "array(varchar)", "array<string>")
+    MAP = ("MAP(VARCHAR, VARCHAR)", "map(varchar,varchar)", "map<string,string>")
+
+    def __init__(self, duckdb: str, trino: str, glue: str) -> None:
+        self.duckdb, self.trino, self.glue = duckdb, trino, glue
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    meaning: str
+    kind: Kind = Kind.NUMBER
+
+
+def _text(name: str, meaning: str) -> Column:
+    return Column(name, meaning, Kind.TEXT)
+
+
+def _integer(name: str, meaning: str) -> Column:
+    return Column(name, meaning, Kind.INTEGER)
+
+
+STUDY_ID = _text(
+    "study_id", "From cohort, source and the study's place in the source; never from a UID."
+)
+COHORT = _text("cohort", "`--cohort`, the input's folder, or the folder under `incoming/`.")
+SUBJECT_ID = _text("subject_id", "The source's name without its extensions.")
+RUN_ID = _text("run_id", "The run that wrote the row.")
+SOURCE_SHA256 = _text(
+    "source_sha256", "Of the file; for a folder, of its files' hashes in name order."
+)
+LABELS = (
+    _text(
+        "labels_uri",
+        "NIfTI (x, y, slice, frame): 1 LV cavity, 2 myocardium, 3 RV cavity. An s3:// URI, or "
+        "relative to the results.",
+    ),
+    _text("labels_sha256", "Of the labels file."),
+)
+
+# What a corrected mask replaces.
+FROM_LABELS = (
+    Column(
+        "edv_ml",
+        "LV cavity in the frame where it is largest. Papillary muscles and outflow tract count as "
+        "cavity.",
+    ),
+    Column("esv_ml", "LV cavity in the frame where it is smallest."),
+    Column("sv_ml", "EDV - ESV."),
+    Column("ef_pct", "100 x SV / EDV."),
+    Column("mass_g", "Myocardium at ED, at 1.05 g/ml."),
+    _integer("ed_frame", "The frame of end-diastole, from 0."),
+    _integer("es_frame", "The frame of end-systole, from 0."),
+    _text(
+        "volume_method",
+        "`disc_sum` of the labels; `surface` where slices are missing, uneven or over 12 mm apart.",
+    ),
+    Column("mass_to_volume_g_ml", "Mass / EDV."),
+    Column(
+        "max_thickness_mm",
+        "The thickest 45 degrees of wall at ED, within a slice, from 10% to 75% of the way to the "
+        "apex.",
+    ),
+    Column(
+        "contour_shortening_pct",
+        "Shortening of the endocardial circumference from ED to ES, over the same span. It is not "
+        "tagged strain.",
+    ),
+    Column("heart_rate_bpm", "The median over the slices' headers, or else from the frame times."),
+    Column("cardiac_output_l_min", "SV x heart rate."),
+    Column(
+        "peak_ejection_ml_s",
+        "Steepest fall of the volume curve, without the steps of slices that enter or leave it. "
+        "Needs 15 timed frames.",
+    ),
+    Column("peak_filling_ml_s", "Steepest rise of the same curve."),
+    Column("rv_edv_ml", "RV cavity at the LV's end-diastole."),
+    Column("rv_esv_ml", "RV cavity at the LV's end-systole."),
+    Column("rv_ef_pct", "100 x (RV EDV - RV ESV) / RV EDV."),
+    Column(
+        "misalignment_mm", "The greatest distance of a slice's centre from the straight LV axis."
+    ),
+    *(
+        Column(
+            f"{phase}_mode_{mode}",
+            f"Score on the shape model's mode {mode} at {phase.upper()}, in standard deviations, "
+            "size aside.",
+        )
+        for phase in ("ed", "es")
+        for mode in range(1, SHAPE_MODES + 1)
+    ),
+    Column("omissions", "Codes that say why RV, long-axis or segment values are null.", Kind.LIST),
+)
+FROM_LONG_AXES = (
+    Column(
+        "lv_length_mm",
+        "From the middle of the mitral valve to the cavity's apex at ED, on the 4-chamber view.",
+    ),
+    Column("sphericity", "EDV over the volume of a sphere as wide as the LV is long."),
+    Column(
+        "mitral_excursion_mm",
+        "Travel of the mitral hinge points along the LV's axis from ED to ES; their mean.",
+    ),
+    Column("long_axis_shortening_pct", "Shortening of the LV's length from ED to ES."),
+)
+PERSON = (
+    Column("height_cm", "Height."),
+    Column("weight_kg", "Weight."),
+    _text("sex", "F, M or O."),
+    Column("age", "In years."),
+)
+ENROLMENT = (
+    _text("site", "From the subjects table."),
+    _text("person_id", "From the subjects table; links one person's visits."),
+    _text("visit", "From the subjects table."),
+)
+INDEXED = {
+    "edv_ml_m2": "edv_ml",
+    "esv_ml_m2": "esv_ml",
+    "sv_ml_m2": "sv_ml",
+    "mass_g_m2": "mass_g",
+    "cardiac_index_l_min_m2": "cardiac_output_l_min",
+}
+
+IDENTITY = (
+    STUDY_ID,
+    COHORT,
+    SUBJECT_ID,
+    _text("source", "The key in the bucket, or the path relative to PATH."),
+    _text(
+        "status",
+        "`passed`, `flagged` (measured, but look at it), `rejected` (cannot be analysed) or "
+        "`error` (our fault).",
+    ),
+    Column("reasons", "Codes that say why the study did not pass.", Kind.LIST),
+    _text("message", "The same in sentences, with the slice and frame to look at."),
+    Column("qc_score", "From 0 to 1: the probability that the automatic contours are usable."),
+)
+PROVENANCE = (
+    _text("scanner", "Maker and model, from the headers."),
+    Column("field_strength_t", "From the headers."),
+    _integer("slice_count", "Short-axis slices that were analysed."),
+    _integer("frame_count", "Frames of each."),
+    _integer("flagged_slice", "The slice to look at first, from 0, among those analysed."),
+    _integer("flagged_frame", "The frame to look at first, from 0."),
+    _text(
+        "preview_uri",
+        "A picture of ED, ES and the volume curve. `cine.jpg` and `long_axes.jpg` lie beside it.",
+    ),
+    Column("chosen_series", "The numbers given to `--series`, if any.", Kind.LIST),
+    _text("boundaries", "`network` or `profiles`."),
+    SOURCE_SHA256,
+    _text("pipeline_version", "The version of lvpipe."),
+    _text("model_version", "A hash of the model files."),
+    Column("processed_at", "In UTC.", Kind.TIME),
+    RUN_ID,
+)
+FORMAT = _integer("format_version", "The version of the storage format.")
+PART = _integer("part", "0 in a run's own file; else the compaction that copied the row.")
+
+FRAMES = (
+    STUDY_ID,
+    _integer("frame", "From 0."),
+    Column("time_ms", "After the trigger; null where the input states no time."),
+    Column("lv_volume_ml", "LV cavity."),
+    Column("rv_volume_ml", "RV cavity."),
+    RUN_ID,
+)
+SEGMENTS = (
+    STUDY_ID,
+    _integer(
+        "segment",
+        "AHA segment 1 to 16, anchored on the anterior RV insertion. The apical cap has no "
+        "thickness.",
+    ),
+    Column("ed_thickness_mm", "Mean wall thickness at ED, within the slices' planes."),
+    Column("es_thickness_mm", "The same at ES."),
+    Column("thickening_pct", "100 x (ES - ED) / ED."),
+    RUN_ID,
+)
+SERIES = (
+    STUDY_ID,
+    _integer("number", "SeriesNumber. Series without one are numbered after the last."),
+    _text("view", "`sax`, `2ch`, `3ch`, `4ch` or `other`."),
+    Column("used", "Whether any of its images was analysed.", Kind.BOOLEAN),
+    _text("reason", "Why, or why not."),
+    _integer("images", "How many images it has."),
+    RUN_ID,
+)
+SUBJECTS = (
+    COHORT,
+    SUBJECT_ID,
+    *PERSON,
+    *ENROLMENT,
+    Column("extra", "The table's other columns.", Kind.MAP),
+)
+REVIEWS = (
+    STUDY_ID,
+    _text("decision", "`accept`, `refuse`, `correct` or `lift`."),
+    _text("reviewer", "Who decided."),
+    Column("reviewed_at", "In UTC.", Kind.TIME),
+    _integer("sequence", "Counts a study's decisions; the highest holds."),
+    SOURCE_SHA256,
+    _text("reviewed_sha256", "Of the labels that the reviewer saw."),
+)
+CORRECTION = (
+    _text("correction_id", "The `run_id` of a corrected mask's rows."),
+    *LABELS,
+    *FROM_LABELS,
+)
+
+STORED: dict[str, tuple[Column, ...]] = {
+    "studies": (
+        *IDENTITY,
+        *FROM_LABELS,
+        *FROM_LONG_AXES,
+        *PERSON,
+        *LABELS,
+        *PROVENANCE,
+        _text("source_id", "From cohort and source."),
+        _integer("generation", "Counts a source's committed runs; the highest is current."),
+        PART,
+        FORMAT,
+    ),
+    "frames": (*FRAMES, PART, FORMAT),
+    "segments": (*SEGMENTS, PART, FORMAT),
+    "series": (*SERIES, PART, FORMAT),
+    "subjects": (*SUBJECTS, FORMAT),
+    "reviews": (*REVIEWS, *CORRECTION, FORMAT),
+}
+RUN_TABLES = ("frames", "segments", "series", "studies")
+"""In the order of writing: a run exists once its `studies` rows do."""
+
+STUDIES = (
+    *IDENTITY,
+    *FROM_LABELS,
+    *FROM_LONG_AXES,
+    *PERSON,
+    *ENROLMENT,
+    Column(
+        "bsa_m2", "Body surface area by Mosteller: the root of height (cm) x weight (kg) / 3600."
+    ),
+    *(Column(name, f"`{plain}` / `bsa_m2`.") for name, plain in INDEXED.items()),
+    _text("review", "The decision that holds: `accept`, `refuse`, `correct` or null."),
+    Column("corrected", "Whether measures and labels come from a reviewer's mask.", Kind.BOOLEAN),
+    *LABELS,
+    *PROVENANCE,
+    _text(
+        "measures_run_id", "The `run_id` of its `frames` and `segments`: the correction's, if any."
+    ),
+)
+PUBLIC: dict[str, tuple[str, tuple[Column, ...]]] = {
+    "studies": ("each study, those that failed too; the newest result only", STUDIES),
+    "accepted": ("each study that passed or that a reviewer accepted, less those refused", STUDIES),
+    "frames": ("each frame", FRAMES),
+    "segments": ("each AHA segment", SEGMENTS),
+    "series": ("each series found", SERIES),
+    "subjects": ("each row of the subjects table", SUBJECTS),
+    "reviews": ("each decision, append-only", REVIEWS),
+}

@@ -1,0 +1,88 @@
+"""SQL over the results with DuckDB, which is never allowed to download an extension."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from lvpipe.reasons import UserError
+from lvpipe.results.heads import NewerFormatError
+from lvpipe.results.layout import live_keys
+from lvpipe.results.schema import FORMAT_VERSION, STORED
+from lvpipe.results.store import FolderStore, Store
+from lvpipe.results.views import VIEWS
+
+PARALLEL_DOWNLOADS = 32
+ALWAYS_NEEDED = ("studies", "subjects", "reviews")
+
+
+def query(
+    store: Store, sql: str, parameters: Sequence[object] = ()
+) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """Column names and rows. Only the tables that the SQL names are opened."""
+    words = set(re.findall(r"[a-z]+", sql.lower()))
+    try:
+        with connect(store, [table for table in STORED if table in words]) as database:
+            result = database.execute(sql, parameters)
+            return [column[0] for column in result.description or ()], result.fetchall()
+    except duckdb.Error as error:
+        raise UserError(str(error)) from None
+
+
+def records(store: Store, sql: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
+    names, rows = query(store, sql, parameters)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@contextmanager
+def connect(
+    store: Store, tables: Sequence[str] = tuple(STORED)
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The public views over the files that exist now. Tables not in `tables` are empty."""
+    keys = live_keys(store, [*{*ALWAYS_NEEDED, *tables}])
+    offline: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+    }
+    with _local_copy(store, keys) as root, duckdb.connect(config=offline) as database:
+        for table, columns in STORED.items():
+            # DuckDB reads these characters as wildcards, even in a list of files.
+            folder = re.sub(r"[*?\[]", r"[\g<0>]", root.as_posix())
+            if paths := [f"{folder}/{key}" for key in keys.get(table, ())]:
+                database.read_parquet(paths, hive_partitioning=False).create_view(f"stored_{table}")
+            else:
+                nulls = ", ".join(f"NULL::{c.kind.duckdb} AS {c.name}" for c in columns)
+                database.execute(f"CREATE VIEW stored_{table} AS SELECT {nulls} WHERE false")
+        if database.execute(
+            f"FROM stored_studies WHERE format_version > {FORMAT_VERSION} LIMIT 1"
+        ).fetchone():
+            raise NewerFormatError
+        for name, sql in VIEWS.items():
+            database.execute(f"CREATE VIEW {name} AS {sql}")
+        yield database
+
+
+@contextmanager
+def _local_copy(store: Store, keys: dict[str, list[str]]) -> Iterator[Path]:
+    if isinstance(store, FolderStore):
+        yield store.root
+        return
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
+
+        def download(key: str) -> bool:
+            found = store.read(key)
+            if found:
+                Path(folder, key).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, key).write_bytes(found.content)
+            return found is not None
+
+        for own in keys.values():
+            own[:] = [
+                key for key, is_there in zip(own, pool.map(download, own), strict=True) if is_there
+            ]
+        yield Path(folder)

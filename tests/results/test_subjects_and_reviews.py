@@ -1,0 +1,130 @@
+import io
+
+import pytest
+
+from lvpipe.options import Decision
+from lvpipe.outcome import Status
+from lvpipe.reasons import UserError
+from lvpipe.results.removal import remove
+from lvpipe.results.reviews import record_decision
+from lvpipe.results.sql import records
+from lvpipe.results.subjects import read_subjects, store_subjects, unmatched
+from lvpipe.spreadsheets import write_csv
+from tests.helpers import commit, made_up_outcome, rows
+
+CLEAN = "subject_id,height_cm,weight_kg,sex,site,Smoker\n007,172.5,80,F,Köln,yes\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", ";").replace(".", ",").encode(),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode(),
+        CLEAN.replace("172.5", '"172,5"').replace(",F,", ", female ,").encode(),
+        CLEAN.replace("subject_id,height_cm", "Subject ID,Height (cm)").encode(),
+        f"Our trial,,\n\n{CLEAN},,,,,\n\n{CLEAN}".encode(),
+    ],
+)
+def test_tables_as_spreadsheets_save_them(content):
+    subjects = read_subjects(content)
+    known = {"subject_id": "007", "height_cm": 172.5, "weight_kg": 80, "sex": "F", "site": "Köln"}
+    assert [{name: value for name, value in row.items() if value} for row in subjects.rows] == [
+        known | {"extra": [("Smoker", "yes")]}
+    ]
+    assert subjects.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,age\n1,2", "No header row with subject_id"),
+        ("subject_id,age\na,50\nA,60", "Lines 2 and 3"),
+        ("subject_id,age\na,50,5", "more cells"),
+        ("subject_id,height,Height (cm)\na,170,171", "Two columns"),
+    ],
+)
+def test_ambiguous_tables_name_the_cause(text, cause):
+    with pytest.raises(UserError, match=cause):
+        read_subjects(text.encode())
+
+
+def test_implausible_values_and_unmatched_ids_are_named():
+    subjects = read_subjects(b"subject_id,height_cm,sex\n7,1.72,1\nb,NA,\n")
+    assert [(row["height_cm"], row["sex"]) for row in subjects.rows] == [(None, None)] * 2
+    assert ["'1.72'" in subjects.warnings[0], "'1'" in subjects.warnings[1]] == [True, True]
+    assert unmatched(subjects, {("c", "007"), ("c", "B")}) == [
+        "In the table, with no study (1): 7",
+        "Studied, but not in the table (1): 007",
+        "Some differ only by leading zeros. Format that column as text.",
+    ]
+
+
+def test_the_table_may_come_and_change_after_the_studies(store):
+    commit(store, "007", "1")
+    sql = "SELECT bsa_m2, edv_ml_m2, site FROM studies"
+    assert rows(store, sql) == [(None, None, None)]
+    for height_cm, bsa_m2 in ((180, 2.0), (45, 1.0)):
+        store_subjects(
+            store, "cohort", read_subjects(CLEAN.replace("172.5", str(height_cm)).encode())
+        )
+        assert rows(store, sql) == [(bsa_m2, 150 / bsa_m2, "Köln")]
+    assert rows(store, "SELECT extra['Smoker'] FROM subjects") == [("yes",)]
+
+
+def decide(store, decision):
+    record_decision(store, records(store, "FROM studies")[0], decision, "ann")
+
+
+def is_accepted(store):
+    return rows(store, "SELECT count(*) FROM accepted") == [(1,)]
+
+
+def test_an_acceptance_lapses_when_the_labels_change(store):
+    commit(store, "a", "1", made_up_outcome(status=Status.FLAGGED))
+    assert not is_accepted(store)
+    decide(store, Decision.ACCEPT)
+    commit(store, "a", "2", made_up_outcome(status=Status.FLAGGED))
+    assert is_accepted(store)
+    commit(store, "a", "3", made_up_outcome(status=Status.FLAGGED, labels=b"other"))
+    assert not is_accepted(store)
+
+
+@pytest.mark.parametrize("ending", ["lifted", "new source"])
+def test_a_refusal_stands_until_it_is_lifted_or_the_source_changes(store, ending):
+    commit(store, "a", "1")
+    decide(store, Decision.REFUSE)
+    commit(store, "a", "2", made_up_outcome(labels=b"other"))
+    assert not is_accepted(store)
+    if ending == "lifted":
+        decide(store, Decision.LIFT)
+    else:
+        commit(store, "a", "3", content="second")
+    assert is_accepted(store)
+    assert rows(store, "SELECT decision, reviewer FROM reviews WHERE sequence = 1") == [
+        ("refuse", "ann")
+    ]
+
+
+def test_a_rejected_study_cannot_be_accepted(store):
+    commit(store, "a", "1", made_up_outcome(status=Status.REJECTED))
+    with pytest.raises(UserError):
+        decide(store, Decision.ACCEPT)
+
+
+def test_removal_takes_the_reviews_and_the_subject_too(store):
+    commit(store, "007", "1")
+    store_subjects(store, "cohort", read_subjects(CLEAN.encode()))
+    decide(store, Decision.REFUSE)
+    remove(store, records(store, "FROM studies"), [])
+    counts = "SELECT (SELECT count(*) FROM reviews), (SELECT count(*) FROM subjects)"
+    assert rows(store, counts) == [(0, 0)]
+    store_subjects(store, "cohort", read_subjects(CLEAN.encode()))
+    assert rows(store, counts) == [(0, 0)]
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    write_csv(file := io.StringIO(), ["a", "b", "c"], [["=1+1", -2.5, ["x", "y"]]])
+    assert file.getvalue() == "a,b,c\n'=1+1,-2.5,x;y\n"
