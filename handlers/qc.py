@@ -1,0 +1,20 @@
+"""Segmentation -> Outcome. A doubtful first attempt goes round once more."""
+
+from handlers.runtime import Event, settings
+from handlers.study_stage import study_stage
+from handlers.work import Work
+from lvpipe.conclusion import better, conclude, deserves_retry
+from lvpipe.landmarks.stage import Landmarks
+from lvpipe.outcome import Outcome
+from lvpipe.segmentation.result import Segmentation
+from lvpipe.study import Curated, Study
+
+
+@study_stage
+def handler(work: Work, curated: Curated, study: Study, event: Event) -> Event:
+    outcome = conclude(
+        curated, study, work.get(Landmarks), work.get(Segmentation), settings().models
+    )
+    is_retry = event["attempt"] > 0
+    work.put(better(work.get(Outcome), outcome) if is_retry else outcome)
+    return event | {"attempt": 1, "is_done": is_retry or not deserves_retry(outcome)}

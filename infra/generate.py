@@ -1,0 +1,137 @@
+"""Rewrites what follows from the code: the template's Glue tables, and the docs' tables.
+
+Run `python -m infra.generate` after changing a schema, a view or a reason. A test checks it.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from textwrap import fill
+
+from lvpipe.outcome import Omission
+from lvpipe.reasons import Reason
+from lvpipe.results.layout import table_prefix
+from lvpipe.results.schema import PUBLIC, STORED, Column
+from lvpipe.results.views import VIEWS
+
+ROOT = Path(__file__).parents[1]
+MARKER = "by `python -m infra.generate`"
+
+
+def _glue_table(name: str, columns: tuple[Column, ...], table: str, storage: str = "") -> str:
+    # No-break spaces keep each column on one line.
+    listed = ", ".join(
+        f'{{Name: {c.name}, Type: "{c.kind.glue}"}}'.replace(" ", "\xa0") for c in columns
+    )
+    wrapped = fill(listed, 100, initial_indent=" " * 12, subsequent_indent=" " * 12).replace(
+        "\xa0", " "
+    )
+    return f"""
+  {name.title().replace("_", "")}Table:
+    Type: AWS::Glue::Table
+    Properties:
+      CatalogId: !Ref AWS::AccountId
+      DatabaseName: !Ref Database
+      TableInput:
+        Name: {name}
+        Retention: 0
+{table}
+        StorageDescriptor:
+          NumberOfBuckets: 0
+{storage}
+          Columns: [
+{wrapped}]
+"""
+
+
+def _stored(name: str) -> str:
+    parquet = "org.apache.hadoop.hive.ql.io.parquet"
+    return _glue_table(
+        f"stored_{name}",
+        STORED[name],
+        "        TableType: EXTERNAL_TABLE\n        Parameters: {classification: parquet}",
+        f"""\
+          Location: !Sub s3://${{ResultsBucket}}/{table_prefix(name)}
+          InputFormat: {parquet}.MapredParquetInputFormat
+          OutputFormat: {parquet}.MapredParquetOutputFormat
+          SerdeInfo: {{SerializationLibrary: {parquet}.serde.ParquetHiveSerDe}}""",
+    )
+
+
+def _view(name: str) -> str:
+    """Athena keeps a view as Presto does: JSON, in Base64, in a comment."""
+    columns = PUBLIC[name][1]
+    view = {
+        "originalSql": " ".join(VIEWS[name].split()),
+        "catalog": "awsdatacatalog",
+        "schema": "${DatabaseName}",
+        "owner": "${AWS::AccountId}",
+        "runAsInvoker": False,
+        "columns": [{"name": column.name, "type": column.kind.trino} for column in columns],
+    }
+    folded = fill(
+        json.dumps(view),
+        100,
+        initial_indent=" " * 16,
+        subsequent_indent=" " * 16,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    table = f"""\
+        TableType: VIRTUAL_VIEW
+        Parameters: {{presto_view: "true", comment: Presto View}}
+        ViewExpandedText: /* Presto View */
+        ViewOriginalText: !Sub
+          - "/* Presto View: ${{View}} */"
+          - View:
+              Fn::Base64: !Sub >-
+{folded}"""
+    return _glue_table(name, columns, table, "          SerdeInfo: {}")
+
+
+def _markdown(
+    title: str, heads: tuple[str, ...], rows: Iterable[tuple[str, ...]], intro: str = ""
+) -> str:
+    lines = [f"| {' | '.join(cells)} |" for cells in (heads, ("---",) * len(heads), *rows)]
+    return "\n".join(["", f"## {title}", "", *([intro, ""] if intro else []), *lines, ""])
+
+
+def _dictionary() -> str:
+    return "".join(
+        _markdown(
+            f"`{name}`",
+            ("Column", "Type", "Meaning"),
+            ((f"`{c.name}`", c.kind.name.lower(), c.meaning) for c in columns),
+            f"One row for {meaning}.",
+        )
+        for name, (meaning, columns) in PUBLIC.items()
+        if name != "accepted"
+    )
+
+
+def _reasons() -> str:
+    return "".join(
+        _markdown(
+            title, ("Code", "Meaning"), ((f"`{code.name.lower()}`", code.value) for code in codes)
+        )
+        for title, codes in (("`reasons`", Reason), ("`omissions`", Omission))
+    )
+
+
+def generated() -> dict[Path, str]:
+    """Each file's whole text: its own up to the marker's line, and ours after that."""
+    tails = {
+        "template.yaml": "".join([*map(_stored, STORED), *map(_view, VIEWS)]),
+        "docs/tables.md": _dictionary(),
+        "docs/reasons.md": _reasons(),
+    }
+    texts = {}
+    for name, tail in tails.items():
+        text = (ROOT / name).read_text()
+        texts[ROOT / name] = text[: text.index("\n", text.index(MARKER)) + 1] + tail
+    return texts
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text)

@@ -1,0 +1,128 @@
+"""The template's Glue tables and views on Trino, which is Athena's engine."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from infra.functions import free_port
+from lvpipe.cli.query import QUERIES
+from lvpipe.options import Decision
+from lvpipe.outcome import Status
+from lvpipe.results.compaction import compact
+from lvpipe.results.reviews import record_decision
+from lvpipe.results.schema import PUBLIC
+from lvpipe.results.sql import query, records
+from lvpipe.results.subjects import read_subjects, store_subjects
+from tests.helpers import commit, made_up_outcome
+
+CONFIG = {
+    "jvm.config": "-server\n-Xmx2G\n-XX:TieredStopAtLevel=1",
+    "node.properties": """node.environment=test
+node.data-dir={folder}/data
+node.bind-ip=127.0.0.1
+node.internal-address=127.0.0.1
+plugin.dir={folder}/plugin""",
+    "config.properties": """coordinator=true
+http-server.http.port={port}
+discovery.uri=http://127.0.0.1:{port}""",
+    "catalog/awsdatacatalog.properties": """connector.name=hive
+hive.metastore=glue
+hive.metastore.glue.region=us-east-1
+hive.metastore.glue.endpoint-url={endpoint}
+hive.metastore.glue.aws-access-key=sandbox
+hive.metastore.glue.aws-secret-key=sandbox
+hive.s3.endpoint={endpoint}
+hive.s3.aws-access-key=sandbox
+hive.s3.aws-secret-key=sandbox
+hive.s3.path-style-access=true
+hive.table-statistics-enabled=false""",
+}
+
+
+@pytest.fixture
+def trino(cloud, tmp_path):
+    port, home = free_port(), os.environ["TRINO_PREFIX"]
+    for name, text in CONFIG.items():
+        (tmp_path / "etc" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "etc" / name).write_text(
+            text.format(folder=tmp_path, port=port, endpoint=cloud.box.endpoint)
+        )
+    (tmp_path / "plugin").mkdir()
+    (tmp_path / "plugin/hive").symlink_to(f"{home}/opt/trino-server/plugin/hive")
+
+    def ask(sql):
+        headers = {
+            "X-Trino-User": "test",
+            "X-Trino-Catalog": "awsdatacatalog",
+            "X-Trino-Schema": "lvpipe",
+        }
+        request, rows = (
+            urllib.request.Request(f"http://127.0.0.1:{port}/v1/statement", sql.encode(), headers),
+            [],
+        )
+        while request:
+            with urllib.request.urlopen(request, timeout=60) as response:
+                page = json.load(response)
+            assert "error" not in page, page["error"]["message"]
+            request, rows = page.get("nextUri"), rows + page.get("data", [])
+        return rows
+
+    command = [f"{home}/opt/trino-server/bin/launcher", "run", "--etc-dir", tmp_path / "etc"]
+    path = f"{home}/lib/jvm/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    with subprocess.Popen(command, env=os.environ | {"PATH": path}) as server:
+        try:
+            for _ in range(240):
+                with suppress(OSError, AssertionError):
+                    ask("SELECT count(*) FROM stored_studies")
+                    break
+                assert server.poll() is None
+                time.sleep(0.5)
+            yield ask
+        finally:
+            server.kill()
+
+
+def comparable(rows):
+    def plain(value):
+        if isinstance(value, datetime):
+            return value.isoformat(" ", "milliseconds")
+        return round(value, 8) if isinstance(value, float) else value
+
+    return sorted(([*map(plain, row)] for row in rows), key=str)
+
+
+@pytest.mark.slow
+def test_trino_gives_what_duckdb_gives(cloud, trino):
+    store = cloud.results
+    assert trino("SELECT count(*) FROM accepted") == [[0]]
+    for number in range(14):
+        commit(
+            store, f"s{number}", f"run{number}", made_up_outcome(400.0 if number == 13 else 150.0)
+        )
+    compact(store)  # Its inputs are still there, so every row is stored twice.
+    commit(store, "s0", "again", made_up_outcome(149, Status.FLAGGED), content="second")
+    commit(store, "bad", "bad", made_up_outcome(status=Status.REJECTED))
+    store_subjects(
+        store,
+        "cohort",
+        read_subjects(b"subject_id,height_cm,weight_kg,sex,age,site,x\nS1,170,70,F,57,A,y\n"),
+    )
+    record_decision(
+        store, records(store, "FROM studies WHERE subject_id = 's2'")[0], Decision.REFUSE, "ann"
+    )
+
+    for sql in [
+        *(f"SELECT * FROM {table}" for table in PUBLIC),
+        *(path.read_text() for path in QUERIES.glob("*.sql")),
+    ]:
+        wanted = query(store, sql)[1]
+        assert wanted, sql
+        assert comparable(trino(sql)) == comparable(wanted), sql
