@@ -255,6 +255,7 @@ Resources:
         Variables:
           STATE_MACHINE_ARN: !Ref Pipeline
           DEAD_LETTER_QUEUE_URL: !Ref DeadLetters
+          SUBJECTS_FUNCTION: !GetAtt Subjects.Arn
       Events:
         Upload:
           Type: SQS
@@ -269,6 +270,7 @@ Resources:
             - {Effect: Allow, Action: ["s3:ListBucket"], Resource: [!GetAtt InputBucket.Arn]}
             - {Effect: Allow, Action: ["states:StartExecution"], Resource: !Ref Pipeline}
             - {Effect: Allow, Action: ["states:DescribeExecution"], Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${Pipeline.Name}:*"}
+            - {Effect: Allow, Action: ["lambda:InvokeFunction"], Resource: !GetAtt Subjects.Arn}
             - {Effect: Allow, Action: ["sqs:SendMessage"], Resource: !GetAtt DeadLetters.Arn}
 
   Curate:
@@ -372,7 +374,7 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [handlers.subjects.handler]}
       MemorySize: 1024
-      Timeout: 300
+      Timeout: 55
       Policies:
         - !If [HasKey, !Ref KeyPolicy, !Ref AWS::NoValue]
         - Statement:
@@ -405,14 +407,12 @@ Resources:
     Properties:
       DefinitionUri: infra/pipeline.asl.json
       DefinitionSubstitutions:
-        Subjects: !GetAtt Subjects.Arn
         Curate: !GetAtt Curate.Arn
         Landmarks: !GetAtt Landmarks.Arn
         Segment: !GetAtt Segment.Arn
         Qc: !GetAtt Qc.Arn
         Publish: !GetAtt Publish.Arn
       Policies:
-        - LambdaInvokePolicy: {FunctionName: !Ref Subjects}
         - LambdaInvokePolicy: {FunctionName: !Ref Curate}
         - LambdaInvokePolicy: {FunctionName: !Ref Landmarks}
         - LambdaInvokePolicy: {FunctionName: !Ref Segment}

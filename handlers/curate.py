@@ -30,7 +30,7 @@ def handler(event: Event) -> Event:
     except ValueError:
         series = (-1,)  # No series has this number, so the row says to check them.
     run = upload.run(event["run_id"], config.models.version, Options(config.boundaries, series))
-    nothing_to_do = event | {"is_finished": True}
+    nothing_to_do = event | {"studies": []}
     if finished_head(config.results, run):
         return nothing_to_do
 
@@ -57,7 +57,7 @@ def handler(event: Event) -> Event:
             study.put(curated if curated.study else curated.rejected())
             studies.append({"work": study.prefix, "attempt": 0, "is_done": curated.study is None})
     work.put(run)
-    return event | {"is_finished": False, "studies": studies}
+    return event | {"studies": studies}
 
 
 def _download(upload: Upload, path: Path) -> str:

@@ -10,6 +10,8 @@ from lvpipe.results.publishing import publish
 
 @guarded
 def handler(event: Event) -> Event:
+    if not event["studies"]:  # The source was up to date.
+        return {"run_id": event["run_id"], "statuses": [], "is_committed": False}
     outcomes = [
         failed(f"{study['error']['Error']}.")
         if "error" in study

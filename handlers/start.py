@@ -11,7 +11,7 @@ from contextlib import suppress
 from aws_lambda_powertools.utilities.data_classes import SQSEvent
 
 from handlers.messages import request_in
-from handlers.runtime import Event, guarded, logger
+from handlers.runtime import Event, TransientError, guarded, logger
 from lvpipe.cloud.uploads import Upload
 from lvpipe.results.s3 import client
 
@@ -22,7 +22,9 @@ FIRST_POLL_S, LONGEST_POLL_S = 0.1, 3.0
 def handler(event: Event) -> Event:
     for record in SQSEvent(event).records:
         if request := request_in(record.body):
-            status = _execute(request)
+            status = (
+                _read_subjects if Upload(**request["upload"]).is_subjects_table else _execute
+            )(request)
             logger.info("Execution ended", run_id=request["run_id"], status=status)
             if status != "SUCCEEDED":  # No Catch sees an abort or a time-out.
                 client("sqs").send_message(
@@ -31,15 +33,25 @@ def handler(event: Event) -> Event:
     return {}
 
 
+def _read_subjects(request: Event) -> str:
+    """Called directly: a Choice in the state machine would be billed for every study."""
+    function = os.environ["SUBJECTS_FUNCTION"]
+    reply = client("lambda").invoke(FunctionName=function, Payload=json.dumps(request))
+    if "FunctionError" not in reply:
+        return "SUCCEEDED"
+    if json.load(reply["Payload"])["errorType"] == TransientError.__name__:
+        raise ConnectionError  # The queue delivers the message again.
+    return "FAILED"
+
+
 def _execute(request: Event) -> str:
     machine, name, steps = (
         os.environ["STATE_MACHINE_ARN"],
         request["run_id"],
         client("stepfunctions"),
     )
-    given = request | {"is_subjects_table": Upload(**request["upload"]).is_subjects_table}
     with suppress(steps.exceptions.ExecutionAlreadyExists):
-        steps.start_execution(stateMachineArn=machine, name=name, input=json.dumps(given))
+        steps.start_execution(stateMachineArn=machine, name=name, input=json.dumps(request))
     execution = f"{machine.replace(':stateMachine:', ':execution:')}:{name}"
     wait_s = FIRST_POLL_S
     while (status := steps.describe_execution(executionArn=execution)["status"]) == "RUNNING":

@@ -56,6 +56,7 @@ class Reason(Enum):
     SPACING_CONFLICT = "The file states two different voxel sizes; pixdim was used."
     BASE_NOT_COVERED = "The stack seems to stop short of the mitral valve."
     APEX_NOT_COVERED = "The stack seems to stop short of the apex."
+    HEART_CUT_OFF = "The left ventricle reaches the edge of the image."
     MISALIGNED_SLICES = "A slice lies far off the ventricle's axis, as after a deep breath."
     LOW_CONTRAST = "Blood and wall differ too little in brightness for a cine."
     SPARSE_STACK = "The slices are too few or too far apart to place the base of the ventricle."

@@ -195,6 +195,8 @@ class Curated:
     series: tuple[SeriesUse, ...] = ()
     study: Study | None = None
     rejection: Finding | None = None
+    acquisition: Acquisition = field(default_factory=Acquisition)
+    """Known even without a study, so that rejections can be counted by scanner."""
     name_identifies_patient: bool = False
 
     def rejected(self, finding: Finding | None = None) -> Outcome:
@@ -202,7 +204,7 @@ class Curated:
         return Outcome(
             Status.REJECTED,
             tuple(filter(None, [finding or self.rejection])),
-            acquisition=self.study.acquisition if self.study else Acquisition(),
+            acquisition=self.acquisition,
             series=self.series,
             name_identifies_patient=self.name_identifies_patient,
         )

@@ -1,5 +1,6 @@
 """The files in a source, one at a time. Nothing is ever unpacked under its own name."""
 
+import errno
 import gzip
 import io
 import lzma
@@ -20,6 +21,7 @@ from lvpipe.reasons import Reason, UnusableInputError
 
 IN_MEMORY_BYTES = 8 * 2**20
 HEAD_BYTES = 512
+TAR_EXTENSIONS = (b"L", b"K", b"x", b"g", b"X")
 DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -124,7 +126,7 @@ def _expand(name: PurePosixPath, file: IO[bytes], budget: _Budget, depth: int) -
                 if not any(map(is_clutter, PurePosixPath(entry_name).parts)):
                     yield from _expand(inner, content, budget, depth + 1)
     except (*DAMAGE, OSError) as error:
-        if isinstance(error, OSError) and error.errno not in (None, 22):
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # A full disk is not the archive's fault. Bad bzip2 data and bad offsets are.
         raise UnusableInputError(Reason.DAMAGED_ARCHIVE) from None
     except NotImplementedError:
@@ -158,8 +160,17 @@ def _zip64_entry_count(file: IO[bytes]) -> int:
     return int.from_bytes(record[32:40], "little") if record.startswith(b"PK\x06\x06") else 0
 
 
+class _BoundedHeader(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory, whatever size it claims."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name == "type" and value in TAR_EXTENSIONS:
+            limits.refuse_past(self.size, limits.MAX_TAR_HEADER_BYTES, "bytes in a tar header")
+
+
 def _tar_entries(file: IO[bytes], budget: _Budget) -> Iterator[tuple[str, IO[bytes] | None]]:
-    with tarfile.open(fileobj=file) as archive:
+    with tarfile.open(fileobj=file, tarinfo=_BoundedHeader) as archive:
         for entry in archive:
             budget.spend(entry.size)
             if entry.isfile() and (stream := archive.extractfile(entry)):

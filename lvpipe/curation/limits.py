@@ -7,6 +7,7 @@ MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_UPLOAD_BYTES = 4 * 2**30
 MAX_FILE_BYTES = 2 * 2**30
 MAX_DEFLATED_DICOM_BYTES = 256 * 2**20
+MAX_TAR_HEADER_BYTES = 2**20
 MAX_FILES = 60_000
 MAX_IMAGES = 200_000
 MAX_NESTING = 3
@@ -15,6 +16,8 @@ MAX_EXPANSION = 100
 EXPANSION_EXEMPT_BYTES = 256 * 2**20
 
 MAX_SIDE_PX = 2048
+MAX_SLICES = 100
+MAX_FRAMES = 200
 MAX_STACK_IMAGES = 4_000
 MAX_STACK_VOXELS = 300_000_000
 
@@ -32,6 +35,8 @@ def check_stack(shape: tuple[int, ...], pixel_mm: list[float], length_mm: float)
     """Refuses a stack (frame, slice, row, column) before any of it is decoded."""
     frames, slices, rows, columns = shape
     refuse_past(max(rows, columns), MAX_SIDE_PX, "an image's side in pixels")
+    refuse_past(slices, MAX_SLICES, "slices")
+    refuse_past(frames, MAX_FRAMES, "frames")
     refuse_past(frames * slices, MAX_STACK_IMAGES, "images in the stack")
     refuse_past(frames * slices * rows * columns, MAX_STACK_VOXELS, "voxels in the stack")
     if slices < MIN_SLICES:

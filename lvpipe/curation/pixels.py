@@ -54,6 +54,8 @@ class StoredPixels:
                 if layout.number_of_frames == 1:  # Never read on into the next file.
                     source = io.BytesIO(self._read(0, self.size_bytes))
                 options["index"] = index
+                if self.syntax in uid.JPEG2000TransferSyntaxes:
+                    options["decoding_plugin"] = "pillow"  # GDCM aborts on a damaged header.
             else:
                 frame_bytes = layout.rows * layout.columns * layout.bits_allocated // 8
                 source = self._read(index * frame_bytes, frame_bytes)

@@ -48,7 +48,12 @@ def curate(
             damage = (Finding(Reason.DAMAGED_FILE),) if contents.damaged_files else ()
             for frames in split_studies(contents.frames):
                 curated = _dicom_study(frames, series, damage, decode=decode)
-                yield replace(curated, name_identifies_patient=_names_patient(name, frames))
+                scanned = next((frame for frame in frames if frame.plane), frames[0])
+                yield replace(
+                    curated,
+                    acquisition=scanned.acquisition,
+                    name_identifies_patient=_names_patient(name, frames),
+                )
         elif volume_groups:
             for group in volume_groups:
                 yield _nifti_study(spool, [contents.volumes[index][1:] for index in group])

@@ -1,12 +1,14 @@
 """Labels as DICOM SEG. This is the one output that carries the source's patient tags."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import highdicom as hd
 import numpy as np
 from pydicom import Dataset, dcmread
 from pydicom.sr.coding import Code
+from pydicom.valuerep import DA, TM
 
 from lvpipe import __version__
 from lvpipe.curation.archives import Format, members
@@ -24,6 +26,7 @@ SEGMENTS = {
     MYOCARDIUM: ("LV myocardium", Code("74281007", "SCT", "Myocardium")),
     RV_CAVITY: ("RV cavity", Code("53085002", "SCT", "Right ventricle")),
 }
+INCOMPLETE_HEADERS = "The source's headers lack what a DICOM SEG must refer to."
 FIRST_SERIES_NUMBER = 9001
 # highdicom copies these, and anonymisers drop them. DICOM lets them be empty.
 OPTIONAL_TAGS = """
@@ -68,15 +71,21 @@ def write_segs(
                 try:
                     seg = _segmentation(group, masks, sources, phase, series_uid, number, instance)
                 except (ValueError, AttributeError, TypeError):
-                    raise UserError(
-                        "The source's headers lack what a DICOM SEG must refer to."
-                    ) from None
+                    raise UserError(INCOMPLETE_HEADERS) from None
                 seg.save_as(folder / f"{phase}-{instance}.seg.dcm")
 
 
 def _group_of(source: Dataset) -> tuple[str, ...]:
     """What the source images of one SEG must share."""
-    shared = ("SeriesInstanceUID", "Rows", "Columns", "ImageOrientationPatient", "PixelSpacing")
+    shared = (
+        "StudyInstanceUID",
+        "SeriesInstanceUID",
+        "FrameOfReferenceUID",
+        "Rows",
+        "Columns",
+        "ImageOrientationPatient",
+        "PixelSpacing",
+    )
     keywords = ("SOPInstanceUID",) if "NumberOfFrames" in source else shared
     return tuple(str(source.get(keyword)) for keyword in keywords)
 
@@ -84,13 +93,25 @@ def _group_of(source: Dataset) -> tuple[str, ...]:
 def _read_datasets(files: Sequence[Path], wanted: set[str]) -> dict[str, Dataset]:
     found: dict[str, Dataset] = {}
     for member in members(files):
-        if member.format is Format.DICOM:
-            dataset = dcmread(member.file, stop_before_pixels=True, force=True)
-            if dataset.get("SOPInstanceUID") in wanted:
-                for keyword in OPTIONAL_TAGS:
-                    dataset.setdefault(keyword, None)
-                found[dataset.SOPInstanceUID] = dataset
+        with suppress(Exception):  # Curation has reported any damaged file already.
+            if member.format is Format.DICOM:
+                dataset = dcmread(member.file, stop_before_pixels=True, force=True)
+                if dataset.SOPInstanceUID in wanted:
+                    found[dataset.SOPInstanceUID] = _completed(dataset)
+    if wanted - found.keys():
+        raise UserError(INCOMPLETE_HEADERS)
     return found
+
+
+def _completed(dataset: Dataset) -> Dataset:
+    for keyword in OPTIONAL_TAGS:
+        dataset.setdefault(keyword, None)
+    for keyword, parse in (("PatientBirthDate", DA), ("StudyDate", DA), ("StudyTime", TM)):
+        try:
+            parse(dataset[keyword].value)
+        except ValueError:  # Such as an anonymiser's 00000000.
+            dataset[keyword].value = None
+    return dataset
 
 
 def _segmentation(

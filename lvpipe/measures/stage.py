@@ -133,7 +133,9 @@ def _long_axis(given: _Inputs) -> dict[str, Any]:
     if valve @ emptied <= MIN_VALVE_CORRELATION * np.linalg.norm(valve) * np.linalg.norm(emptied):
         return {}
     frames = [volumes.ed_frame, volumes.es_frame]
-    ed_mm, es_mm = points.length_mm[frames]
+    # The true apex hardly moves; the cavity's tip does, as the trabeculae close over it.
+    valve_centres_mm = points.mitral_mm[frames].mean(axis=1)
+    ed_mm, es_mm = np.linalg.norm(valve_centres_mm - points.apex_mm[frames[0]], axis=1)
     return {
         "lv_length_mm": ed_mm,
         "sphericity": 1000 * volumes.lv_ml[frames[0]] / (np.pi / 6 * ed_mm**3),

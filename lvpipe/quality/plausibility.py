@@ -7,7 +7,7 @@ import numpy as np
 from lvpipe.measures.volumes import MYOCARDIUM_G_PER_ML, Volumes
 from lvpipe.reasons import Finding, Reason
 from lvpipe.segmentation.result import Segmentation
-from lvpipe.study import MAX_DISC_STEP_MM, Stack
+from lvpipe.study import LV_CAVITY, MAX_DISC_STEP_MM, MYOCARDIUM, Stack
 
 EDV_ML = (5, 900)
 MASS_G = (5, 600)
@@ -58,6 +58,14 @@ def _check_stack(stack: Stack, segmentation: Segmentation) -> Iterator[Finding]:
     if segmentation.erased_share > MAX_ERASED_SHARE:
         yield Finding(
             Reason.DOUBTFUL_CONTOURS, "Much of the blood that was found is not ventricle."
+        )
+    # Labels have a margin on every side, unless the image itself ends there.
+    edges = np.concatenate(
+        [segmentation.labels[..., [0, -1]], segmentation.labels[..., [0, -1], :].mT], axis=2
+    )
+    if (on_edge := np.argwhere((edges == LV_CAVITY) | (edges == MYOCARDIUM))).size:
+        yield Finding(
+            Reason.HEART_CUT_OFF, slice_index=int(on_edge[0, 1]), frame=int(on_edge[0, 0])
         )
     offsets_mm = segmentation.misalignment_mm
     if offsets_mm.max() > MAX_MISALIGNMENT_RADII * segmentation.pose.radius_mm:

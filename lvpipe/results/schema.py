@@ -119,7 +119,10 @@ FROM_LONG_AXES = (
         "mitral_excursion_mm",
         "Travel of the mitral hinge points along the LV's axis from ED to ES; their mean.",
     ),
-    Column("long_axis_shortening_pct", "Shortening of the LV's length from ED to ES."),
+    Column(
+        "long_axis_shortening_pct",
+        "Shortening of that length at ES, with the apex held at its ED place.",
+    ),
 )
 PERSON = (
     Column("height_cm", "Height."),

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from lvpipe.landmarks.stage import Landmarks
 from lvpipe.segmentation.contours import Contours, trace
 from lvpipe.segmentation.pose import LONG_AXIS_ERROR_MM, trusted_valve_mm
 from lvpipe.segmentation.shape import ENDO, EPI
 from lvpipe.segmentation.tidying import tidy
-from lvpipe.study import RV_CAVITY, Array, Plane
+from lvpipe.study import BACKGROUND, RV_CAVITY, Array, Plane
 
 # Blood at the base is ventricle when this share of it is ringed by wall; else it is atrium.
 MIN_WALLED_SHARE = 0.45
@@ -45,6 +46,8 @@ def trim(
     is_erased = ~found.inside | found.is_lost
     labels[is_erased] *= labels[is_erased] == RV_CAVITY
     contours.radii_mm[is_erased] = 0
+    # The RV may reach one slice past the LV. Beyond that lie the atrium and the pulmonary artery.
+    labels[~ndimage.binary_dilation(found.inside, axes=(1,))] = BACKGROUND
     return contours, found.inside
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from lvpipe.quality.coverage import end_features
 from lvpipe.quality.descriptors import GROUPS, NAMES
 from lvpipe.study import Array
 from lvpipe.training import quality
@@ -61,7 +62,7 @@ def paper_figures(samples: TextureSamples) -> Iterator[Figure]:
 
 
 def failure_figures(samples: list[Sample]) -> Iterator[Figure]:
-    """Flagged means rejected, breaking a rule, or scoring under the threshold."""
+    """Flagged means rejected, breaking a rule, not covered, or scoring under the threshold."""
     examples = quality.usable_examples(samples)
     is_scored = np.array([sample.signals is not None for sample in samples])
     names = next(sample.names for sample in samples if sample.names)
@@ -86,7 +87,7 @@ def failure_figures(samples: list[Sample]) -> Iterator[Figure]:
         is_flagged = scores < quality.USABLE_THRESHOLD
         parts = {("real runs", "all"): is_real, ("real runs", "not rejected"): is_real & is_scored}
         if method == "all signals":
-            is_flagged |= np.array([sample.breaks_rule for sample in samples])
+            is_flagged |= np.array([sample.breaks_rule for sample in samples]) | _uncovered(samples)
             parts |= {
                 ("real runs", group): is_real & (groups == group) for group in np.unique(groups)
             }
@@ -136,6 +137,24 @@ def failure_figures(samples: list[Sample]) -> Iterator[Figure]:
                 "usable_share",
                 figure(~is_failure[part], patients=patients[part]),
             )
+
+
+def _uncovered(samples: list[Sample]) -> Array:
+    folds, is_flagged = (
+        quality.folds_of(np.array([s.patient for s in samples])),
+        np.zeros(len(samples), bool),
+    )
+    for fold, at_base in product(np.unique(folds), (True, False)):
+        others = [sample for sample, own in zip(samples, folds, strict=True) if own != fold]
+        classifier, _ = quality.fit_classifier(
+            quality.coverage_examples(others, at_base=at_base), 0, seed=0
+        )
+        for index in np.flatnonzero(folds == fold):
+            profile = samples[index].profile
+            if profile is not None and profile[0, 0 if at_base else -1, 2] > 0:
+                chance = classifier.probability(end_features(profile, at_base=at_base))
+                is_flagged[index] |= chance < quality.COVERED_THRESHOLD
+    return is_flagged
 
 
 def coverage_figures(samples: list[Sample]) -> Iterator[Figure]:

@@ -15,7 +15,7 @@ FOLDS = 5
 TREES = 200
 # A doubtful study costs a minute of review, and a missed failure costs a wrong number.
 USABLE_THRESHOLD = 0.7
-COVERED_THRESHOLD = 0.4
+COVERED_THRESHOLD = 0.3
 # Losing this much of the stack loses about a quarter of the volume, or a tenth at the apex.
 UNCOVERED_MM = {True: 18.0, False: 28.0}
 HARMLESS_MM = {True: 0.0, False: 10.0}

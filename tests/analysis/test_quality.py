@@ -81,6 +81,10 @@ def test_faults_in_time(phantom_study, outcome_of, frames, reason):
 def test_faults_in_space(phantom_study, outcome_of):
     stack = with_frames(phantom_study.short_axis, [0, 7])
     assert "sparse_stack" in outcome_of(with_slices(stack, np.s_[1::2])).reasons
+    narrow = replace(
+        stack, pixels=stack.pixels[..., :102], plane=replace(stack.plane, shape=(160, 102))
+    )
+    assert "heart_cut_off" in outcome_of(narrow).reasons
     stack.pixels[:, 5] = np.roll(stack.pixels[:, 5], 12, axis=-2)
     (finding,) = (f for f in outcome_of(stack).findings if f.reason.code == "misaligned_slices")
     assert finding.slice_index == 5

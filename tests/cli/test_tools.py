@@ -115,6 +115,25 @@ def test_dicom_seg_reads_back_onto_the_source_images(good, finished):
     assert np.stack([source.pixel_array for source in sources])[found == 1].mean() > 450
 
 
+@pytest.mark.parametrize("name", ["sunnybrook/dicom/SCD0000301.zip", "multiview/patient1.zip"])
+def test_dicom_seg_of_real_studies(data, tmp_path, name):
+    lvpipe("run", data / name, "--out", tmp_path / "results")
+    lvpipe(
+        "export",
+        "--results",
+        tmp_path / "results",
+        "--out",
+        tmp_path / "out",
+        "--dicom-seg",
+        "--images",
+        data / name,
+    )
+    (row,) = ask(tmp_path / "results", "FROM studies")
+    labels = nibabel.load(tmp_path / "results" / row["labels_uri"]).dataobj[..., row["ed_frame"]]
+    segs = [highdicom.seg.segread(path) for path in tmp_path.rglob("ed-*.seg.dcm")]
+    assert sum(int(seg.pixel_array.sum()) for seg in segs) == np.count_nonzero(labels)
+
+
 def rewritten(good, path, change, shift_mm=0):
     labels = nibabel.load(good / "labels.nii.gz")
     affine = labels.affine + np.outer([shift_mm, 0, 0, 0], [0, 0, 0, 1])

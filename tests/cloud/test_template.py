@@ -49,6 +49,8 @@ def test_buckets_are_encrypted_and_private(key, algorithm):
 
 def needs(operation, given, *, is_absent):
     """The IAM actions and resources of one call, as AWS's authorisation reference lists them."""
+    if operation == "Invoke":
+        return {("lambda:InvokeFunction", given["FunctionName"])}
     if "Bucket" not in given:
         queue = "arn:aws:sqs:us-east-1:123456789012:" + given.get("QueueUrl", "").rpartition("/")[2]
         arn = given.get("stateMachineArn") or given.get("executionArn") or queue

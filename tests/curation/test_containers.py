@@ -136,6 +136,10 @@ def test_limits(entries, from_bytes, monkeypatch, limit, pack):
     assert from_bytes(pack(entries)).rejection.reason is Reason.TOO_LARGE
 
 
+def test_tar_header_limit(from_bytes):
+    assert from_bytes(tarred([("x" * 2**21, b"")], "gz")).rejection.reason is Reason.TOO_LARGE
+
+
 def test_expansion_limit(from_bytes, monkeypatch):
     monkeypatch.setattr(limits, "EXPANSION_EXEMPT_BYTES", 2**20)
     assert from_bytes(zipped([("zeros", bytes(2**22))])).rejection.reason is Reason.TOO_LARGE

@@ -79,6 +79,15 @@ def test_compressed(stack, tmp_path, from_files, assert_clean, syntax):
     assert_clean(from_files([compressed(file, syntax, tmp_path) for file in stack]))
 
 
+def test_a_damaged_jpeg_2000_header_is_bridged(stack, tmp_path, from_files):
+    broken = bytearray(compressed(stack[43], uid.JPEG2000Lossless, tmp_path))
+    start = broken.index(b"\xff\x4f\xff\x51")
+    broken[start : start + 60] = np.random.default_rng(0).bytes(60)
+    assert codes(from_files([broken, *map(encoded, without(stack, stack[43:44]))])) == {
+        "missing_phase"
+    }
+
+
 def test_each_frame_has_its_own_rescale(exam, curated, assert_clean):
     def gain(file):
         return 1 + file.InstanceNumber % 4
