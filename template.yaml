@@ -28,15 +28,10 @@ Parameters:
     Type: String
     Default: ""
     Description: An SNS topic that the alarms notify.
-  SandboxEndpoint:
-    Type: String
-    Default: ""
-    Description: Only for sam local invoke against the sandbox.
 
 Conditions:
   HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
   HasTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
-  IsSandbox: !Not [!Equals [!Ref SandboxEndpoint, ""]]
 
 Globals:
   Function:
@@ -48,7 +43,8 @@ Globals:
         WORK_URI: !Sub s3://${WorkBucket}
         BOUNDARIES: !Ref Boundaries
         OPENBLAS_NUM_THREADS: "1"
-        AWS_ENDPOINT_URL: !If [IsSandbox, !Ref SandboxEndpoint, !Ref AWS::NoValue]
+        # Unset on AWS. `sam local invoke` passes on only the variables that are named here.
+        AWS_ENDPOINT_URL: !Ref AWS::NoValue
 
 Outputs:
   InputBucket: {Value: !Ref InputBucket}

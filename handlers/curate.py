@@ -30,7 +30,7 @@ def handler(event: Event) -> Event:
     except ValueError:
         series = (-1,)  # No series has this number, so the row says to check them.
     run = upload.run(event["run_id"], config.models.version, Options(config.boundaries, series))
-    nothing_to_do = event | {"studies": []}
+    nothing_to_do: Event = event | {"studies": []}
     if finished_head(config.results, run):
         return nothing_to_do
 

@@ -18,6 +18,7 @@ COLOURS = {LV_CAVITY: (255, 176, 0), MYOCARDIUM: (0, 200, 140), RV_CAVITY: (90, 
 PALETTE = bytes(
     [*np.linspace(0, 255, WHITE + 1).astype(int).repeat(3), *np.ravel([*COLOURS.values()])]
 )
+MIN_BLOOD_PX = 150
 MAX_TILE_PX = 160
 PREVIEW_WIDTH_PX = 1600
 CURVE_HEIGHT_PX = 170
@@ -36,8 +37,8 @@ def short_axis_pictures(
     labels = segmentation.labels[..., ::stride, ::stride]
     frames, slices, rows, columns = labels.shape
     tiles = np.empty((frames, rows, slices, columns), np.uint8)
-    for index in range(slices):
-        tiles[:, :, index] = _outlined(_grey(pixels[:, index], labels[0, index]), labels[:, index])
+    for index, white in enumerate(_whites(pixels[0], labels[0])):
+        tiles[:, :, index] = _outlined(_grey(pixels[:, index], white), labels[:, index])
     strips = tiles.reshape(frames, rows, slices * columns)
     # Pixels need not be square.
     tall = segmentation.plane.spacing_mm[1] / segmentation.plane.spacing_mm[0]
@@ -55,7 +56,8 @@ def long_axis_picture(study: Study, landmarks: Landmarks) -> bytes | None:
     for cine in study.long_axes:
         steps_mm = patch_axes(cine.plane, heart.apex_direction, LONG_AXIS_PIXEL_MM * heart.size)[0]
         plane = Plane.around(centre_mm, steps_mm, (LONG_AXIS_PX, LONG_AXIS_PX))
-        tiles = _grey(resample(cine.pixels, cine.plane, plane))
+        images = resample(cine.pixels, cine.plane, plane)
+        tiles = _grey(images, 1.1 * np.quantile(images[0], 0.97))
         if (found := landmarks.points) and found.view == cine.view:
             marks_xy = plane.to_pixel(
                 np.concatenate([found.apex_mm[:, None], found.mitral_mm], axis=1)
@@ -67,12 +69,18 @@ def long_axis_picture(study: Study, landmarks: Landmarks) -> bytes | None:
     return _jpeg(_image(np.hstack(views))) if views else None
 
 
-def _grey(images: Array, labels: Array | None = None) -> Array:
-    """Windowed on the blood where there is some, so that bright fat does not darken the heart."""
-    has_blood = labels is not None and (labels == LV_CAVITY).any()
-    sample = images[0][labels == LV_CAVITY] if has_blood else images[0, ::2, ::2]
-    brightest = np.quantile(sample, 0.97) * (1.3 if has_blood else 1.1)
-    return np.minimum(images * np.float32(WHITE / max(brightest, 1e-12)), WHITE).astype(np.uint8)
+def _whites(images: Array, labels: Array) -> list[float]:
+    """Each slice is windowed on its blood, so that bright fat does not darken the heart."""
+    is_blood = labels == LV_CAVITY
+    usual = np.quantile(images[is_blood] if is_blood.any() else images, 0.97)
+    return [
+        1.3 * float(np.quantile(image[blood], 0.97) if blood.sum() > MIN_BLOOD_PX else usual)
+        for image, blood in zip(images, is_blood, strict=True)
+    ]
+
+
+def _grey(images: Array, white: float) -> Array:
+    return np.asarray(np.minimum(images * np.float32(WHITE / max(white, 1e-12)), WHITE), np.uint8)
 
 
 def _outlined(grey: Array, labels: Array) -> Array:

@@ -10,12 +10,7 @@ from lvpipe.segmentation.pose import pose_of, with_long_axes
 from lvpipe.segmentation.result import Segmentation
 from lvpipe.segmentation.shape import ANGLES, EPI, SPOKE_ANGLES, ShapeModel
 from lvpipe.segmentation.tidying import tidy
-from lvpipe.study import (
-    Array,
-    Plane,
-    Stack,
-    class_areas_mm2,
-)
+from lvpipe.study import Array, Plane, Stack, class_areas_mm2
 
 LABEL_FIT = FitOptions(noise_mm=(6.0, 3.0, 2.0, 2.0), gate_mm=25.0, stiffness=2.0)
 # The shape overrules the network only where it is an outlier by more than this.

@@ -17,12 +17,7 @@ from lvpipe.segmentation.network import crop_plane, predict, window_of
 from lvpipe.segmentation.pose import pose_of, with_long_axes
 from lvpipe.segmentation.result import Segmentation
 from lvpipe.segmentation.shape import Pose, ShapeModel
-from lvpipe.study import (
-    LV_CAVITY,
-    Array,
-    Stack,
-    Study,
-)
+from lvpipe.study import LV_CAVITY, Array, Stack, Study
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Good and failed segmentations as they happen, from models that never saw the patient."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -24,8 +23,6 @@ from lvpipe.training.datasets import Case
 from lvpipe.training.metrics import Scores, badness, score
 from lvpipe.training.perturbations import as_another_tool_might
 from lvpipe.training.truth import true_landmarks
-
-log = logging.getLogger(__name__)
 
 FOREIGN_MASKS_PER_CASE = 7
 SYNTHETIC = ("expert", "altered_expert")
