@@ -1,0 +1,50 @@
+import os
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lvpipe.cli.common import Format, print_records, say
+
+STUDIES = (
+    "sunnybrook/dicom/SCD0000301.zip",
+    "sunnybrook/dicom/SCD0000101.tar.xz",
+    "sunnybrook/dicom/SCD0000501.tar.xz",
+    "multiview/patient1.zip",
+)
+
+
+def main(
+    data: Annotated[Path, typer.Argument(envvar="LVPIPE_DATA", exists=True)],
+    emulator: Annotated[
+        Path | None, typer.Option(envvar="LAMBDA_RIE", help="Adds the cold starts.")
+    ] = None,
+) -> None:
+    """Time everything in one run. docs/speed.md says what this needs."""
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    from benchmarks import baseline, cloud, cohorts, studies
+    from benchmarks.measuring import row
+
+    paths = [data / name for name in STUDIES]
+    setting, image_s = min(baseline.seconds_per_image().items(), key=lambda timing: timing[1])
+    rows = [row(f"baseline, an image: {setting}", 1000 * image_s, "CPU ms")]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for part in (
+            studies.real_studies(paths, image_s, scratch),
+            studies.stages(paths[0], scratch),
+            studies.growth(scratch),
+            studies.batches(paths[0], scratch),
+            cohorts.tools(paths[0], scratch),
+            cloud.chain(paths[0], scratch),
+            cloud.cold_starts(emulator, scratch) if emulator else (),
+        ):
+            for found in part:
+                say(f"{found['what']}: {found['value']:.3g} {found['unit']}")
+                rows.append(found)
+    print_records(rows, Format.TABLE)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,137 @@
+"""One study, archive to table: warm and cold, stage by stage, and as it grows."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import lvpipe
+from benchmarks.measuring import Row, command, cpu_s, row
+from lvpipe.batch import Job, process
+from lvpipe.conclusion import conclude
+from lvpipe.curation.sources import find_sources
+from lvpipe.curation.stage import curate
+from lvpipe.landmarks.stage import find_landmarks
+from lvpipe.models import load_models
+from lvpipe.options import Boundaries, Options
+from lvpipe.phantom.anatomy import Phantom
+from lvpipe.phantom.dicom import datasets, write_zip
+from lvpipe.phantom.scanner import Protocol
+from lvpipe.results.publishing import publish
+from lvpipe.results.store import FolderStore
+from lvpipe.segmentation.stage import segment
+
+AGAINST_BASELINE = "baseline / ours"
+BATCH_STUDIES = 40
+
+
+def fresh(scratch: Path) -> Path:
+    return scratch / uuid.uuid4().hex
+
+
+def warm_s(path: Path, scratch: Path, boundaries: Boundaries = Boundaries.NETWORK) -> float:
+    (source,) = find_sources(path)
+    return cpu_s(lambda: process(Job(source, Options(boundaries), fresh(scratch))))
+
+
+def real_studies(paths: list[Path], baseline_s_per_image: float, scratch: Path) -> Iterator[Row]:
+    """The baseline gets the short-axis images only, though we read the long axes too."""
+    for path in paths:
+        outcome = lvpipe.analyse(path)
+        images = (outcome.slice_count or 0) * len(outcome.measures.frames)
+        baseline_s = images * baseline_s_per_image
+        cold = command("run", path, "--out", fresh(scratch))
+        timings = {
+            "warm": warm_s(path, scratch),
+            "lvpipe.analyse": cpu_s(partial(lvpipe.analyse, path)),
+            "lvpipe run, with start-up": cold.cpu_s,
+            "profiles": warm_s(path, scratch, Boundaries.PROFILES),
+        }
+        for name, seconds in timings.items():
+            yield row(
+                f"{path.name} ({images} images): {name}",
+                seconds,
+                "CPU s",
+                baseline_s / seconds,
+                AGAINST_BASELINE,
+            )
+        yield row(f"{path.name}: peak memory", cold.peak_mb, "MB")
+
+
+def stages(path: Path, scratch: Path) -> Iterator[Row]:
+    models, job = load_models(), Job(find_sources(path)[0], Options(), scratch)
+    (curated,) = curate([path])
+    study = curated.study
+    assert study is not None
+    landmarks = find_landmarks(study, models.landmarks)
+    segmentation = segment(study, landmarks, models.segmentation)
+    finish = partial(conclude, curated, study, landmarks, segmentation, models)
+    outcome = finish()
+    timings = {
+        "unzip and curate": cpu_s(lambda: list(curate([path]))),
+        "landmarks": cpu_s(partial(find_landmarks, study, models.landmarks)),
+        "segmentation": cpu_s(partial(segment, study, landmarks, models.segmentation)),
+        "quality, measures, labels, pictures": cpu_s(finish),
+        "Parquet and commit": cpu_s(
+            lambda: publish(FolderStore(fresh(scratch)), job.new_run(), [outcome], lambda: True)
+        ),
+    }
+    for name, seconds in timings.items():
+        yield row(
+            f"{path.name}: {name}", seconds, "CPU s", seconds / sum(timings.values()), "the whole"
+        )
+
+
+def growth(scratch: Path) -> Iterator[Row]:
+    def archive(protocol: Protocol) -> Path:
+        return write_zip(fresh(scratch).with_suffix(".zip"), datasets(Phantom(), protocol))
+
+    small_s = warm_s(archive(Protocol(frames=15, views=())), scratch)
+    larger = {
+        "frames and files": Protocol(frames=150, views=()),
+        "pixels": Protocol(frames=15, views=(), matrix=506, pixel_mm=0.506),
+    }
+    for name, protocol in larger.items():
+        seconds = warm_s(archive(protocol), scratch)
+        yield row(f"ten times the {name}", seconds, "CPU s", seconds / small_s, "large / small")
+    huge = archive(Protocol(frames=50, matrix=512, pixel_mm=0.7, step_mm=5, thickness_mm=5))
+    yield row(
+        "512 x 512, 20 slices, 50 frames: peak memory",
+        command("run", huge, "--out", fresh(scratch)).peak_mb,
+        "MB",
+    )
+
+
+def batches(path: Path, scratch: Path) -> Iterator[Row]:
+    folders = {}
+    for count in (BATCH_STUDIES // 10, BATCH_STUDIES):
+        (folder := fresh(scratch)).mkdir()
+        for index in range(count):
+            shutil.copy(path, folder / f"{index}.zip")
+        folders[count] = folder
+    few, many = (
+        command("run", folder, "--out", fresh(scratch), "--jobs", 1) for folder in folders.values()
+    )
+    two = command("run", folder, "--out", out := fresh(scratch), "--jobs", 2)
+    yield row("ten times the studies", many.cpu_s, "CPU s", many.cpu_s / few.cpu_s, "large / small")
+    yield row(
+        f"{BATCH_STUDIES} studies, --jobs 2",
+        two.wall_s,
+        "s",
+        many.wall_s / two.wall_s,
+        "--jobs 1 / --jobs 2",
+    )
+    yield row(
+        f"{BATCH_STUDIES} studies, all finished", command("run", folder, "--out", out).wall_s, "s"
+    )
+
+    (source,), resident_mb = find_sources(path), []
+    for _ in range(BATCH_STUDIES):
+        process(Job(source, Options(), fresh(scratch)))
+        resident_mb.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**20)
+    yield row(
+        f"a worker's growth from its 4th study to its {BATCH_STUDIES}th",
+        resident_mb[-1] - resident_mb[3],
+        "MB",
+    )
