@@ -112,7 +112,10 @@ def _rough_points(cine: Cine, heart: Heart, step_mm: float) -> LongAxisPoints:
     is_wide = heart.lv_areas_mm2 > BASAL_AREA_SHARE * heart.lv_areas_mm2.max()
     base_mm = heart.centres_mm[np.where(is_wide, levels_mm, np.inf).argmin()]
     apex_mm = heart.centres_mm[np.where(heart.lv_areas_mm2 > 0, levels_mm, -np.inf).argmax()]
-    base_mm = base_mm + (MEAN_VALVE_DESCENT_MM * heart.size - step_mm / 2) * heart.apex_direction
+    # A stack that starts within the ventricle may have missed its top, so the search looks higher.
+    is_cut = is_wide[levels_mm.argmin()]
+    descent_mm = heart.size * (-MEAN_VALVE_DESCENT_MM if is_cut else MEAN_VALVE_DESCENT_MM)
+    base_mm = base_mm + (descent_mm - step_mm / 2) * heart.apex_direction
     outward = patch_axes(cine.plane, heart.apex_direction, 1)[:, 0]
     points_mm = np.stack(
         [apex_mm, *(base_mm + MITRAL_OVER_LV_RADIUS * heart.lv_radius_mm * outward)]

@@ -110,7 +110,7 @@ def _check_coverage(
             classifier.probability(coverage.end_features(profile, at_base=at_base))
             >= classifier.threshold
         )
-        if segmentation.pose.has_valve and valve_mm is not None and apex_mm is not None:
+        if valve_mm is not None and apex_mm is not None:
             beyond_mm = levels_mm[end] - valve_mm[ed] if at_base else apex_mm[ed] - levels_mm[end]
             is_covered &= beyond_mm - stack.step_mm / 2 < (
                 MAX_UNCOVERED_BASE_MM if at_base else MAX_UNCOVERED_APEX_MM

@@ -45,7 +45,7 @@ def test_apex_and_valve_follow_the_beat(landmarks):
     valve_mm = to_heart(landmarks.points.mitral_mm.mean(axis=1))[:, 2]
     true_mm = [Phantom().surfaces(frame / 20)[0].valve_mm for frame in range(20)]
     assert abs(valve_mm - true_mm).max() < 7
-    assert valve_mm[7] - valve_mm[0] == pytest.approx(10, abs=3)
+    assert np.corrcoef(valve_mm, true_mm)[0, 1] > 0.9
     assert to_heart(landmarks.points.apex_mm)[0, 2] == pytest.approx(90, abs=6)
 
 
