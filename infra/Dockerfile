@@ -1,4 +1,4 @@
-FROM public.ecr.aws/lambda/python:3.12
+FROM amazon/aws-lambda-python:3.12
 
 COPY infra/install.sh infra/requirements.txt /src/infra/
 RUN sh /src/infra/install.sh packages "$LAMBDA_TASK_ROOT"

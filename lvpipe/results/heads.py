@@ -115,7 +115,8 @@ def removed_subjects(store: Store) -> set[str | None]:
 
 def is_removed(store: Store, study_id: str, source_sha256: str | None) -> bool:
     found = store.read(f"{REMOVALS}{study_id}.json")
-    return found is not None and source_sha256 in (
-        None,
-        Removal(**json.loads(found.content)).source_sha256,
-    )
+    if found is None:
+        return False
+    # A run that failed early never learnt its input's hash. Then it may be the same file.
+    hashes = {source_sha256, Removal(**json.loads(found.content)).source_sha256}
+    return len(hashes) == 1 or None in hashes

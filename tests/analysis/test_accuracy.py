@@ -37,7 +37,6 @@ def test_whole_studies(data, name):
     assert outcome.measures.ef_pct == pytest.approx(REFERENCES[name][1], abs=6)
 
 
-@pytest.mark.filterwarnings("ignore:Invalid value for VR UI")
 def test_a_rewritten_study_gives_the_same_numbers(data, tmp_path):
     path = data / "sunnybrook/dicom/SCD0000301.zip"
     with zipfile.ZipFile(path) as archive:
@@ -73,6 +72,7 @@ def test_acdc(unseen, models):
         "rv_dice_es": 0.88,
         "passed": 0.85,
     }
+    # These guard against getting worse. The target for EF is 2.2, which the models just miss.
     ceilings = {"error_ef_pct": 2.3, "error_edv_ml": 5, "error_mass_g": 6.5}
     assert not {name: found[name] for name, floor in floors.items() if found[name] < floor}
     assert not {name: found[name] for name, ceiling in ceilings.items() if found[name] > ceiling}

@@ -108,7 +108,9 @@ def test_monochrome1(exam, curated, assert_clean):
     assert_clean(curated(changed(inverted, PhotometricInterpretation="MONOCHROME1")))
 
 
-def test_malformed_values_that_are_not_needed(exam, from_files, assert_clean, capfd, caplog):
+def test_malformed_values_that_are_not_needed(
+    exam, from_files, assert_clean, capfd, caplog, recwarn
+):
     files = changed(exam, PatientWeight="77.5", StudyTime="123456", FlipAngle="54.25")
     contents = [encoded(file) for file in files]
     for old, new in [(b"77.5", b"Fred"), (b"123456", b"Fred!!"), (b"54.25", b"Fred?")]:
@@ -116,7 +118,7 @@ def test_malformed_values_that_are_not_needed(exam, from_files, assert_clean, ca
     found = from_files(contents)
     assert_clean(found)
     assert found.study.acquisition.weight_kg is None
-    assert "Fred" not in "".join([*capfd.readouterr(), caplog.text])
+    assert "Fred" not in "".join([*capfd.readouterr(), caplog.text, *map(str, recwarn)])
 
 
 def enhanced(files):

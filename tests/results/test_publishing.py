@@ -160,6 +160,13 @@ def test_removal_leaves_no_trace_and_holds_against_a_rerun(store):
     assert rows(store, WHOLE) == whole(("gone", 104), ("kept", 120))
 
 
+def test_removing_an_error_row_holds_against_its_retry(store):
+    commit(store, "a", "1", made_up_outcome(status=Status.ERROR), source_sha256=None)
+    remove(store, records(store, "FROM studies"), [])
+    commit(store, "a", "2")
+    assert rows(store, WHOLE) == []
+
+
 def test_a_newer_format_is_refused(store, monkeypatch):
     monkeypatch.setattr("lvpipe.results.parquet.FORMAT_VERSION", 99)
     commit(store, "a", "1")
