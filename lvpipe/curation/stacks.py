@@ -20,6 +20,8 @@ SAME_HEART_MM_DEG = (80.0, 20.0)
 UNATTESTED_MM_DEG = (20.0, SAME_ORIENTATION_DEG)
 # Clips of different series are rivals when they share over a quarter of their thickness.
 RIVAL_THICKNESS_SHARE = 0.75
+# One taken straight after the other may overlap it further, and still be the next slice.
+NEXT_RIVAL_SHARE = 0.4
 WHOLE_STACK_SHARE = 0.7
 SAME_HEART_RATE_RATIO = 1.2
 SAME_RESOLUTION_RATIO = 1.3
@@ -56,6 +58,7 @@ class Candidate:
 
 
 def find_candidates(clips: list[Clip]) -> list[Candidate]:
+    """Takes clips in the order of acquisition."""
     groups: list[list[Clip]] = []
     for clip in clips:
         group = next((group for group in groups if _are_stackable(clip, group[-1])), None)
@@ -103,11 +106,14 @@ def _candidate(clips: list[Clip]) -> Candidate:
     normal = normal * (1 if normal @ TYPICAL_LV_AXIS >= 0 else -1)
     depth_mm = {clip: float(clip.plane.centre_mm @ normal) for clip in clips}
 
+    turn = {clip: index for index, clip in enumerate(clips)}
+
     def are_rivals(first: Clip, second: Clip) -> bool:
-        is_one_series = first.series == second.series
-        thickness_mm = min(first.thickness_mm, second.thickness_mm)
-        reach_mm = 2 * SAME_POSITION_MM if is_one_series else RIVAL_THICKNESS_SHARE * thickness_mm
-        return abs(depth_mm[first] - depth_mm[second]) < reach_mm
+        distance_mm = abs(depth_mm[first] - depth_mm[second])
+        if first.series == second.series:
+            return distance_mm < 2 * SAME_POSITION_MM
+        share = NEXT_RIVAL_SHARE if abs(turn[first] - turn[second]) == 1 else RIVAL_THICKNESS_SHARE
+        return distance_mm < share * min(first.thickness_mm, second.thickness_mm)
 
     # Layer 0 takes the best clip of each position, layer 1 the second best, and so on.
     # A repeat that was broken off does not replace a whole clip.

@@ -173,11 +173,17 @@ def test_enhanced_file_for_each_slice(stack, curated, assert_clean):
     assert_clean(curated([enhanced(slices(stack, index)) for index in range(SLICES)]))
 
 
-def test_series_for_each_slice(stack, curated, assert_clean):
+@pytest.mark.parametrize("thickness_mm", [8, 20])
+def test_series_for_each_slice(stack, curated, assert_clean, thickness_mm):
     def number(file):
         return 100 - (file.InstanceNumber - 1) // FRAMES
 
-    files = changed(stack, SeriesNumber=number, SeriesInstanceUID=lambda f: f"1.2.{number(f)}")
+    files = changed(
+        stack,
+        SliceThickness=thickness_mm,
+        SeriesNumber=number,
+        SeriesInstanceUID=lambda f: f"1.2.{number(f)}",
+    )
     found = curated(files)
     assert_clean(found)
     assert list(reasons(found).values()) == ["short_axis"] * SLICES
