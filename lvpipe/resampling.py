@@ -1,6 +1,7 @@
 """Reading images on other grids."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, sparse
 
 from lvpipe.study import Array, Plane
@@ -54,11 +55,22 @@ def resample(images: Array, source: Plane, target: Plane) -> Array:
 
 def blur_for(images: Array, plane: Plane, pixel_mm: float) -> Array:
     """Averages away the detail that would alias when the images are read at `pixel_mm`."""
-    width_px, height_px = 2 * np.round((pixel_mm / plane.spacing_mm - 1) / 2).clip(0) + 1
-    size = (int(height_px), int(width_px))
-    if size == (1, 1):
-        return images
-    return np.asarray(ndimage.uniform_filter(images, size, output=np.float32, axes=(-2, -1)))
+    for axis, spacing_mm in zip((-1, -2), plane.spacing_mm, strict=True):
+        if (reach_px := round((pixel_mm / spacing_mm - 1) / 2)) > 0:
+            images = _running_mean(images, reach_px, axis)
+    return images
+
+
+def _running_mean(images: Array, reach_px: int, axis: int) -> Array:
+    """As scipy's uniform filter, which takes several times as long over so few pixels."""
+    margins = np.zeros((images.ndim, 2), int)
+    margins[axis] = reach_px
+    shifted = sliding_window_view(np.pad(images, margins, "symmetric"), 2 * reach_px + 1, axis)
+    total = shifted[..., 0].astype(np.float32)
+    for shift in range(1, shifted.shape[-1]):
+        total += shifted[..., shift]
+    total /= shifted.shape[-1]
+    return total
 
 
 def from_zero(images: Array) -> Array:

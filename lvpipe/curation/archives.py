@@ -16,6 +16,8 @@ from enum import Enum, auto
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from zlib_ng import zlib_ng
+
 from lvpipe.curation import limits
 from lvpipe.reasons import Reason, UnusableInputError
 
@@ -28,6 +30,7 @@ DAMAGE = (
     gzip.BadGzipFile,
     lzma.LZMAError,
     zlib.error,
+    zlib_ng.error,
     EOFError,
     UnicodeDecodeError,
 )
@@ -145,6 +148,9 @@ def _zip_entries(file: IO[bytes], budget: _Budget) -> Iterator[tuple[str, IO[byt
         for entry in entries:
             try:
                 with archive.open(entry) as stream:
+                    if entry.compress_type == zipfile.ZIP_DEFLATED:
+                        # Twice as fast as zlib. zipfile has no option for it.
+                        vars(stream)["_decompressor"] = zlib_ng.decompressobj(-zlib.MAX_WBITS)
                     content = _seekable(stream, entry.file_size)
             except DAMAGE:
                 content = None

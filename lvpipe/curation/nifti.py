@@ -1,6 +1,5 @@
 """NIfTI files as studies."""
 
-import gzip
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from pathlib import PurePath
 from typing import IO, Any
 
 import numpy as np
+from zlib_ng import gzip_ng
 
 from lvpipe.curation import limits
 from lvpipe.curation.archives import DAMAGE
@@ -35,7 +35,7 @@ def read_nifti(file: IO[bytes]) -> Study:
 
     is_compressed = file.read(2) == b"\x1f\x8b"
     file.seek(0)
-    stream: Any = gzip.GzipFile(fileobj=file) if is_compressed else file
+    stream: Any = gzip_ng.GzipNGFile(fileobj=file) if is_compressed else file
     try:
         is_version_2 = stream.read(8)[4:] == b"n+2\0"
         stream.seek(0)

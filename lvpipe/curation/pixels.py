@@ -1,12 +1,12 @@
 """Pixel data, set aside undecoded until the headers have shown which series are needed."""
 
 import io
-import zlib
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 from pydicom import uid
 from pydicom.pixels.decoders.base import get_decoder
+from zlib_ng import zlib_ng
 
 from lvpipe.curation.tags import Tags, quietly
 from lvpipe.study import Array
@@ -79,7 +79,7 @@ def set_aside(
     offset, checksum = spool.seek(0, io.SEEK_END), 0
     while chunk := stream.read(CHUNK_BYTES):
         spool.write(chunk)
-        checksum = zlib.crc32(chunk, checksum)
+        checksum = zlib_ng.crc32(chunk, checksum)
     allocated = int(tags.number("BitsAllocated") or 16)
     layout = Layout(
         frames,

@@ -1,13 +1,13 @@
 """Labels and images as NIfTI files (x, y, slice, frame)."""
 
 import io
-import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from nibabel.nifti1 import Nifti1Header
+from zlib_ng import zlib_ng
 
 from lvpipe.curation.nifti import read_nifti
 from lvpipe.landmarks.stage import Landmarks
@@ -18,7 +18,7 @@ from lvpipe.segmentation.shape import SPOKE_ANGLES, at
 from lvpipe.study import Array, Plane, Stack, Study
 
 DICOM_TO_NIFTI_AXES = np.diag([-1.0, -1.0, 1.0, 1.0])
-GZIP_WINDOW = 16 + zlib.MAX_WBITS
+GZIP_WINDOW = 16 + zlib_ng.MAX_WBITS
 
 
 def labels_file(study: Study, landmarks: Landmarks, segmentation: Segmentation) -> bytes:
@@ -68,7 +68,7 @@ def nifti_file(study: Study, frames: Iterable[Array], dtype: np.dtype[Any]) -> b
     header.set_data_dtype(dtype)
     head = io.BytesIO()
     header.write_to(head)
-    packer = zlib.compressobj(1, wbits=GZIP_WINDOW)
+    packer = zlib_ng.compressobj(2, wbits=GZIP_WINDOW)
     parts = [packer.compress(head.getvalue())]
     parts += [
         packer.compress(np.ascontiguousarray(f.transpose(to_file_order)).data) for f in frames

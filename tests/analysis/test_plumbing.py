@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from sklearn.ensemble import RandomForestRegressor
 
 from lvpipe.inference import best_class
-from lvpipe.resampling import Resampler, embed, sample_each, smooth_over_beat
+from lvpipe.resampling import Resampler, blur_for, embed, sample_each, smooth_over_beat
 from lvpipe.segmentation.result import Segmentation
 from lvpipe.serialisation import from_bytes, to_bytes
 from lvpipe.study import Curated, Plane, crossing_mm
@@ -38,6 +39,14 @@ def test_interpolation_is_exact_on_a_ramp(seed):
     np.testing.assert_allclose(Resampler(plane, points_mm)(image), points_mm @ slope, atol=1e-3)
     np.testing.assert_allclose(sample_each(image[None], xy[None])[0], points_mm @ slope, atol=1e-3)
     assert not Resampler(plane, plane.to_patient(xy - 40))(image).any()
+
+
+def test_blurring_averages_over_the_coarser_pixel():
+    images = np.random.default_rng(0).integers(2**16, size=(2, 30, 40), dtype=np.uint16)
+    plane = Plane(np.zeros(3), np.eye(2, 3) * [[1.0], [0.6]], (30, 40))
+    expected = ndimage.uniform_filter(images.astype(float), (1, 5, 3))
+    np.testing.assert_allclose(blur_for(images, plane, 3.0), expected, rtol=1e-6)
+    assert blur_for(images, plane, 1.0) is images
 
 
 def test_three_planes_cross_at_one_point():
