@@ -31,11 +31,14 @@ LOCATOR_CROP_PX = 96
 class Recipe:
     widths: tuple[int, ...]
     steps: int
+    min_steps: int
+    """Whatever the effort."""
     jitter: Jitter
 
 
-LOCATOR = Recipe((16, 32, 48, 64), 6_000, Jitter((0.75, 1.7), 24, 180, 1.0, caps_fat=False))
-SEGMENTER = Recipe((32, 48, 64, 96), 24_000, Jitter((0.85, 1.25), 8, 30, 0.08, caps_fat=True))
+# A locator that has had fewer steps finds no heart, and then nothing else can be trained.
+LOCATOR = Recipe((16, 32, 48, 64), 6_000, 600, Jitter((0.75, 1.7), 24, 180, 1.0, caps_fat=False))
+SEGMENTER = Recipe((32, 48, 64, 96), 24_000, 40, Jitter((0.85, 1.25), 8, 30, 0.08, caps_fat=True))
 
 
 def train_locator(cases: list[Case], path: Path, *, seed: int, effort: float) -> None:
@@ -62,7 +65,7 @@ def train_segmenter(
 
 
 def _train(recipe: Recipe, batches: Batches, path: Path, seed: int, effort: float) -> None:
-    steps = max(round(recipe.steps * effort), 40)
+    steps = max(round(recipe.steps * effort), recipe.min_steps)
     torch.manual_seed(seed)
     network = UNet(recipe.widths)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
