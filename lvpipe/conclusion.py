@@ -16,7 +16,7 @@ def conclude(
     curated: Curated, study: Study, landmarks: Landmarks, segmentation: Segmentation, models: Models
 ) -> Outcome:
     stack = study.short_axis
-    opinion = second_opinion(stack, landmarks, segmentation, models.segmentation.segmenter)
+    opinion = second_opinion(stack, landmarks, segmentation, models.checker)
     quality = assess(stack, landmarks, segmentation, opinion, models.quality)
     measures = measure(study, landmarks, segmentation, opinion)
     findings = study.findings + quality.findings

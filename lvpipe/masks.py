@@ -48,7 +48,7 @@ def judge(image: Path, mask: Path, values: dict[str, int], models: Models) -> Ou
     except UnusableInputError as error:
         return Outcome(Status.REJECTED, (error.finding,))
     segmentation = adopt(stack, landmarks, labels, models.segmentation.shape)
-    opinion = second_opinion(stack, landmarks, segmentation, models.segmentation.segmenter)
+    opinion = second_opinion(stack, landmarks, segmentation, models.checker)
     quality = assess(stack, landmarks, segmentation, opinion, models.quality)
     findings = study.findings + quality.findings
     return Outcome(Status.FLAGGED if findings else Status.PASSED, findings, qc_score=quality.score)

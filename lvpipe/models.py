@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
+    from lvpipe.inference import Network
     from lvpipe.landmarks.stage import LandmarkModels
     from lvpipe.quality.stage import QualityModels
     from lvpipe.segmentation.stage import SegmentationModels
@@ -18,6 +19,7 @@ SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[1] / "mode
 FILES = (
     "locator.onnx",
     "segmenter.onnx",
+    "checker.onnx",
     "axis.npz",
     "apex.npz",
     "mitral.npz",
@@ -59,6 +61,12 @@ class Models:
             self._arrays(ShapeModel, "shape"),
             self._arrays(ProfileModel, "profiles"),
         )
+
+    @functools.cached_property
+    def checker(self) -> "Network":
+        from lvpipe.inference import Network
+
+        return Network(self.folder / "checker.onnx")
 
     @functools.cached_property
     def quality(self) -> "QualityModels":

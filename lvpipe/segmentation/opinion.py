@@ -24,20 +24,23 @@ class Opinion:
     prediction: Prediction
     contours: Contours
     doubt_mm2: Array
-    """(frame, slice, class): the area that the network might as well have labelled otherwise."""
+    """(frame, slice, class): the area that the checker might as well have labelled otherwise."""
 
 
 def second_opinion(
-    stack: Stack, landmarks: Landmarks, segmentation: Segmentation, network: Network
+    stack: Stack, landmarks: Landmarks, segmentation: Segmentation, checker: Network
 ) -> Opinion:
-    """The network on a turned, wider crop. Where an image is clear, that changes nothing."""
+    """From a network that shares no weights with the segmenter, and has learnt from spoilt scans.
+
+    It sees a turned, wider crop, so that the two have little cause to make the same mistake.
+    """
     cavity_mm2 = segmentation.areas_mm2[..., LV_CAVITY].sum(axis=1)
     frames = int(cavity_mm2.argmax()), int(cavity_mm2.argmin())
     crop = crop_plane(landmarks.heart).turned(TURN_DEG)
     crop = Plane.around(crop.centre_mm, crop.steps_mm * ZOOM, crop.shape)
     images = crop_images(stack.pixels[list(frames)], stack.plane, crop)
     scores = np.stack(
-        [network.scores(neighbours(images, index)) for index in range(images.shape[1])]
+        [checker.scores(neighbours(images, index)) for index in range(images.shape[1])]
     )
     chances = special.softmax(np.insert(scores[..., ::2, ::2], 0, 0, axis=2), axis=2)
     doubt_mm2 = np.minimum(chances, 1 - chances).sum(axis=(3, 4)) * 4 * crop.pixel_area_mm2

@@ -10,8 +10,10 @@ from torch.nn import functional
 
 from lvpipe.resampling import blur_for
 from lvpipe.study import BACKGROUND, LV_CAVITY, MYOCARDIUM, RV_CAVITY, Array, Plane
+from lvpipe.training.artefacts import ARTEFACTS, Spoiler
 from lvpipe.training.augmentation import degrade
 from lvpipe.training.datasets import Case
+from lvpipe.training.truth import true_landmarks
 from lvpipe.training.unet import CLASSES
 
 # Where the ventricle ends decides the volumes, and ACDC has few slices beyond it.
@@ -31,6 +33,8 @@ class Jitter:
     rotation_deg: float
     any_rotation_share: float
     caps_fat: bool
+    spoilt_share: float = 0.0
+    """Of the images, those that get an artefact of any severity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,7 @@ class _Slice:
     plane: Plane
     crop: Plane
     weight: float
+    spoiler: Spoiler
 
 
 class Batches:
@@ -69,11 +74,16 @@ class Batches:
         # Neighbours come in either order, from further away or not at all, as in real stacks.
         offsets = random.choice([0, 1, 2], 2, p=[0.1, 0.75, 0.15]) * [-1, 1]
         before, after = np.clip(item.index + random.permutation(offsets), 0, len(item.frame) - 1)
+        triple = item.frame[[before, item.index, after]]
+        if self._jitter.spoilt_share and random.random() < self._jitter.spoilt_share:
+            artefact = ARTEFACTS[random.choice(list(ARTEFACTS))]
+            spoilt = item.spoiler(triple.numpy()[None], artefact, random.random(), random)
+            triple = torch.from_numpy(spoilt[0])
         images = []
-        for position, index in enumerate([before, item.index, after]):
+        for position, image in enumerate(triple):
             is_moved = position != 1 and random.random() < 0.3  # Another breath-hold.
             shift = torch.randn(2) * 0.02 * is_moved
-            images.append(_sample(item.frame[index][None], grid + shift))
+            images.append(_sample(image[None], grid + shift))
         targets = _sample(item.targets.float(), grid)
         targets[:, BACKGROUND] += (1 - targets.sum(dim=1)).clamp(min=0)
         return torch.cat(images, dim=1), targets
@@ -105,6 +115,7 @@ def _sample(channels: Tensor, grid: Tensor) -> Tensor:
 def _slices(case: Case, crop: Plane) -> list[_Slice]:
     plane = case.stack.plane
     pixels = blur_for(case.stack.pixels, plane, crop.spacing_mm[0]).astype(np.float32)
+    spoiler = Spoiler.of(case.stack, true_landmarks(case).heart)
     found = []
     for images, labels in zip(torch.from_numpy(pixels), case.labels, strict=True):
         is_full = bool((labels == RV_CAVITY).any())
@@ -118,7 +129,9 @@ def _slices(case: Case, crop: Plane) -> list[_Slice]:
             else:
                 weight = END_SLICE_WEIGHT if index == base or index >= apex else 1.0
             if is_full or labels[index].any():
-                found.append(_Slice(images, index, targets[index], is_full, plane, crop, weight))
+                found.append(
+                    _Slice(images, index, targets[index], is_full, plane, crop, weight, spoiler)
+                )
     return found
 
 

@@ -46,10 +46,11 @@ def paper_figures(samples: TextureSamples) -> Iterator[Figure]:
                     fit_texture_forest(*given, seed=0).predict(unseen)[:, 0] > 0.5
                 )
         is_right = called_correct == samples.is_correct
+        is_judged = ~samples.is_varied
         among = {
-            "accuracy": np.ones_like(is_right),
-            "sensitivity": ~samples.is_correct,
-            "specificity": samples.is_correct,
+            "accuracy": is_judged,
+            "sensitivity": is_judged & ~samples.is_correct,
+            "specificity": is_judged & samples.is_correct,
         }
         for name, part in among.items():
             yield _row(
@@ -74,19 +75,28 @@ def failure_figures(samples: list[Sample]) -> Iterator[Figure]:
         np.array([s.patient for s in samples]),
     )
     kinds, groups = np.array([s.kind for s in samples]), np.array([s.group for s in samples])
-    is_real = ~np.isin(kinds, SYNTHETIC)
+    is_kept_back = np.array([sample.is_kept_back for sample in samples])
+    is_real = ~np.isin(kinds, SYNTHETIC) & ~is_kept_back
 
-    for method, features in (
-        ("descriptors alone", examples.features[:, is_papers]),
-        ("all signals", examples.features),
-    ):
+    def scores_from(features: Array) -> Array:
         scores = np.zeros(len(samples))
-        scores[is_scored] = quality.fit_classifier(replace(examples, features=features), 0, seed=0)[
-            1
-        ]
+        given = replace(examples, features=features)
+        _, scores[is_scored] = quality.fit_classifier(given, 0, seed=0)
+        return scores
+
+    qc_scores = scores_from(examples.features)
+    for method, scores in (
+        ("descriptors alone", scores_from(examples.features[:, is_papers])),
+        ("score alone", qc_scores),
+        ("score and rules", qc_scores),
+    ):
         is_flagged = scores < quality.USABLE_THRESHOLD
-        parts = {("real runs", "all"): is_real, ("real runs", "not rejected"): is_real & is_scored}
-        if method == "all signals":
+        parts = {
+            ("real runs", "all"): is_real,
+            ("real runs", "not rejected"): is_real & is_scored,
+            ("kinds kept back", "all"): is_kept_back,
+        }
+        if method == "score and rules":
             is_flagged |= np.array([sample.breaks_rule for sample in samples]) | _uncovered(samples)
             parts |= {
                 ("real runs", group): is_real & (groups == group) for group in np.unique(groups)

@@ -18,7 +18,7 @@ from lvpipe.segmentation.opinion import second_opinion
 from lvpipe.segmentation.result import Segmentation
 from lvpipe.segmentation.stage import adopt, segment
 from lvpipe.study import Array, Plane, Study
-from lvpipe.training.artefacts import ARTEFACTS, NOT_CINES, spoilt
+from lvpipe.training.artefacts import ARTEFACTS, NOT_CINES, UNSEEN_ARTEFACTS, Spoiler
 from lvpipe.training.datasets import Case
 from lvpipe.training.metrics import Scores, badness, score
 from lvpipe.training.perturbations import as_another_tool_might
@@ -48,6 +48,11 @@ class Sample:
     def is_failure(self) -> bool:
         return self.badness > 1
 
+    @property
+    def is_kept_back(self) -> bool:
+        """Of a kind that is judged, but that nothing is fitted to."""
+        return self.kind in UNSEEN_ARTEFACTS
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -65,11 +70,11 @@ def collect(
         *,
         boundaries: Boundaries = Boundaries.NETWORK,
         start: Landmarks | None = None,
-        network: Network | None = None,
+        network: Network = models.segmentation.segmenter,
         mask: Array | None = None,
     ) -> Sample:
         study = Study(given.stack)
-        own = replace(models.segmentation, segmenter=network or models.segmentation.segmenter)
+        own = replace(models.segmentation, segmenter=network)
         try:
             landmarks = start or find_landmarks(study, models.landmarks)
             if mask is None:
@@ -89,6 +94,7 @@ def collect(
         return [np.s_[:], np.s_[:1], np.s_[1:]][random.choice(3, p=[0.8, 0.1, 0.1])]
 
     truth = true_landmarks(case)
+    spoil = Spoiler.of(case.stack, truth.heart)
     yield run("clean", case)
     yield run(
         "single_frame", with_pixels(case.stack.pixels, [np.s_[:1], np.s_[1:]][random.integers(2)])
@@ -97,16 +103,14 @@ def collect(
     yield run("weak_network", case, network=weak)
     for boundaries in Boundaries:
         yield run("wrong_start", case, start=_misplaced(truth, random), boundaries=boundaries)
-    for kind, artefact in ARTEFACTS.items():
+    for kind, artefact in (ARTEFACTS | UNSEEN_ARTEFACTS).items():
         for severity in random.uniform([0, 0.4], [0.6, 1]):
             yield run(
                 kind,
-                with_pixels(
-                    spoilt(case.stack, truth.heart, artefact, severity, random), some_frames()
-                ),
+                with_pixels(spoil(case.stack.pixels, artefact, severity, random), some_frames()),
             )
     for kind, artefact in NOT_CINES.items():
-        pixels = spoilt(case.stack, truth.heart, artefact, random.random(), random)
+        pixels = spoil(case.stack.pixels, artefact, random.random(), random)
         yield replace(run(kind, with_pixels(pixels, some_frames())), badness=np.inf)
     yield run("expert", case, mask=case.labels)
     for _ in range(FOREIGN_MASKS_PER_CASE):
@@ -136,7 +140,7 @@ def _judged(
     sample = Sample(case.name, case.group, kind, badness(scores), errors)
     if np.isnan(volumes.lv_ml).any():
         return replace(sample, badness=np.inf)
-    opinion = second_opinion(stack, landmarks, segmentation, models.segmentation.segmenter)
+    opinion = second_opinion(stack, landmarks, segmentation, models.checker)
     values = read_signals(stack, landmarks, segmentation, opinion, texture).values
     return replace(
         sample,

@@ -1,8 +1,8 @@
-"""Training the locator and the segmenter, and exporting them to ONNX."""
+"""Training the locator, the segmenter and the checker, and exporting them to ONNX."""
 
 import logging
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,7 @@ class Recipe:
 # A locator that has had fewer steps finds no heart, and then nothing else can be trained.
 LOCATOR = Recipe((16, 32, 48, 64), 6_000, 600, Jitter((0.75, 1.7), 24, 180, 1.0, caps_fat=False))
 SEGMENTER = Recipe((32, 48, 64, 96), 24_000, 40, Jitter((0.85, 1.25), 8, 30, 0.08, caps_fat=True))
+CHECKER = replace(SEGMENTER, steps=30_000, jitter=replace(SEGMENTER.jitter, spoilt_share=0.35))
 
 
 def train_locator(cases: list[Case], path: Path, *, seed: int, effort: float) -> None:
@@ -54,14 +55,14 @@ def train_locator(cases: list[Case], path: Path, *, seed: int, effort: float) ->
 
 
 def train_segmenter(
-    cases: list[Case], locator: Network, path: Path, *, seed: int, effort: float
+    recipe: Recipe, cases: list[Case], locator: Network, path: Path, *, seed: int, effort: float
 ) -> None:
     """Learns on the crops that the locator gives, as it will meet them in use."""
     hearts = {case: heart for case in cases if (heart := find_heart(case.stack, locator))}
     if not hearts:
         raise UserError("The locator finds no heart in the training data. Train it for longer.")
     crops = [crop_plane(heart) for heart in hearts.values()]
-    _train(SEGMENTER, Batches(list(hearts), crops, SEGMENTER.jitter), path, seed, effort)
+    _train(recipe, Batches(list(hearts), crops, recipe.jitter), path, seed, effort)
 
 
 def _train(recipe: Recipe, batches: Batches, path: Path, seed: int, effort: float) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from lvpipe.inference import Forest
 from lvpipe.quality.coverage import end_features
 from lvpipe.quality.stage import Classifier, log_odds
 from lvpipe.study import Array
@@ -13,6 +14,7 @@ from lvpipe.training.forests import fit_forest
 
 FOLDS = 5
 TREES = 200
+MAX_LEAVES = 250
 # A doubtful study costs a minute of review, and a missed failure costs a wrong number.
 USABLE_THRESHOLD = 0.7
 COVERED_THRESHOLD = 0.3
@@ -28,6 +30,8 @@ class Examples:
     goodness: Array
     """From 0 to 1; good from a half. Near misses teach the forest more than a yes or no."""
     patients: Array
+    is_kept_back: Array
+    """These get a probability, but nothing is fitted to them."""
 
     @property
     def is_good(self) -> Array:
@@ -36,7 +40,9 @@ class Examples:
 
 def usable_examples(samples: list[Sample]) -> Examples:
     rows = [
-        (s.signals, 1 / (1 + s.badness**4), s.patient) for s in samples if s.signals is not None
+        (s.signals, 1 / (1 + s.badness**4), s.patient, s.is_kept_back)
+        for s in samples
+        if s.signals is not None
     ]
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
@@ -58,7 +64,8 @@ def coverage_examples(samples: list[Sample], *, at_base: bool) -> Examples:
             is_covered = lost_mm <= HARMLESS_MM[at_base] + 0.1
             if is_covered or UNCOVERED_MM[at_base] <= lost_mm < UNCOVERED_MM[at_base] + 25:
                 left = from_end[:, cut:] if at_base else from_end[:, cut:][:, ::-1]
-                rows.append((end_features(left, at_base=at_base), is_covered, sample.patient))
+                features = end_features(left, at_base=at_base)
+                rows.append((features, is_covered, sample.patient, sample.is_kept_back))
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 
@@ -68,21 +75,18 @@ def folds_of(patients: Array) -> Array:
 
 def fit_classifier(examples: Examples, threshold: float, *, seed: int) -> tuple[Classifier, Array]:
     """The classifier, and each example's probability from forests that never saw its patient."""
-    folds = folds_of(examples.patients)
+
+    def fitted_to(part: Array, trees: int) -> Forest:
+        features, goodness = examples.features[part], examples.goodness[part]
+        return fit_forest(features, goodness, trees=trees, seed=seed, max_leaves=MAX_LEAVES)
+
+    folds, is_fitted = folds_of(examples.patients), ~examples.is_kept_back
     votes = np.zeros(len(folds))
     for fold in np.unique(folds):
-        others = folds != fold
-        forest = fit_forest(
-            examples.features[others],
-            examples.goodness[others],
-            trees=TREES // 2,
-            seed=seed,
-            max_leaves=250,
-        )
-        votes[~others] = forest.predict(examples.features[~others])[:, 0]
-    platt = LogisticRegression().fit(log_odds(votes)[:, None], examples.is_good)
-    forest = fit_forest(
-        examples.features, examples.goodness, trees=TREES, seed=seed, max_leaves=250
-    )
-    classifier = Classifier(forest, (platt.coef_.item(), platt.intercept_.item()), threshold)
-    return classifier, platt.predict_proba(log_odds(votes)[:, None])[:, 1]
+        forest = fitted_to(is_fitted & (folds != fold), TREES // 2)
+        votes[folds == fold] = forest.predict(examples.features[folds == fold])[:, 0]
+    odds = log_odds(votes)[:, None]
+    platt = LogisticRegression().fit(odds[is_fitted], examples.is_good[is_fitted])
+    calibration = platt.coef_.item(), platt.intercept_.item()
+    classifier = Classifier(fitted_to(is_fitted, TREES), calibration, threshold)
+    return classifier, platt.predict_proba(odds)[:, 1]

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 # The networks that make out-of-fold runs for quality control get less training than shipped ones.
 QUALITY_FOLDS = 2
-FOLD_EFFORTS = (0.4, 0.15)
+FOLD_EFFORTS = (0.6, 0.35)
 WEAK_EFFORT = 0.008
 MIN_QUALITY_PATIENTS = 20
 WORK_FOLDER = "work"
@@ -101,14 +101,20 @@ def _train_short_axis(
         from lvpipe.training.networks import train_locator
 
         train_locator(cases, out / "locator.onnx", seed=seed, effort=efforts[0])
-    _train_segmenter(cases, out, "segmenter.onnx", seed, efforts[1])
+    _train_segmenter(cases, out / "segmenter.onnx", seed, efforts[1])
+    # Another seed, so that the two make their own mistakes.
+    _train_segmenter(cases, out / "checker.onnx", seed + 1, efforts[1], is_checker=True)
 
 
-def _train_segmenter(cases: list[Case], out: Path, name: str, seed: int, effort: float) -> None:
-    if not (out / name).exists():
-        from lvpipe.training.networks import train_segmenter
+def _train_segmenter(
+    cases: list[Case], path: Path, seed: int, effort: float, *, is_checker: bool = False
+) -> None:
+    if not path.exists():
+        from lvpipe.training.networks import CHECKER, SEGMENTER, train_segmenter
 
-        train_segmenter(cases, Network(out / "locator.onnx"), out / name, seed=seed, effort=effort)
+        recipe = CHECKER if is_checker else SEGMENTER
+        locator = Network(path.with_name("locator.onnx"))
+        train_segmenter(recipe, cases, locator, path, seed=seed, effort=effort)
 
 
 def _quality_cases(cases: list[Case]) -> list[Case]:
@@ -142,7 +148,7 @@ def _collect_fold(cases: list[Case], fold: int, folder: Path, training: Training
         (FOLD_EFFORTS[0] * training.effort, FOLD_EFFORTS[1] * training.effort),
     )
     _train_short_axis(others, folder, seed, efforts)
-    _train_segmenter(others, folder, "weak.onnx", seed, WEAK_EFFORT)
+    _train_segmenter(others, folder / "weak.onnx", seed, WEAK_EFFORT)
     for name in ("apex.npz", "mitral.npz"):  # They must be there, though stacks never use them.
         shutil.copy(SHIPPED / name, folder)
     textures = texture_samples(cases, training)

@@ -8,9 +8,13 @@ from lvpipe.masks import PRODUCT_LABELS, judge
 from lvpipe.options import Boundaries
 from lvpipe.outcome import Status
 from lvpipe.pipeline import analyse_study
+from lvpipe.quality.agreement import dice
 from lvpipe.quality.descriptors import NAMES, Texture
-from lvpipe.study import Curated, Plane, Study
+from lvpipe.resampling import embed
+from lvpipe.segmentation.network import crop_plane, predict
+from lvpipe.study import MYOCARDIUM, Curated, Plane, Study
 from lvpipe.training import artefacts, perturbations
+from lvpipe.training.quality import Examples, fit_classifier
 from lvpipe.training.truth import true_landmarks
 from tests.helpers import save_nifti
 
@@ -111,7 +115,7 @@ def test_a_doubtful_study_is_tried_again_and_the_better_result_kept(
     def astray_at_first(study, models, attempt):
         attempts.append(attempt)
         found = find(study, models, attempt=attempt)
-        size_mm = found.heart.box_size_mm * (0.5 if attempt == 0 else 1)
+        size_mm = found.heart.box_size_mm * (3 if attempt == 0 else 1)
         return replace(found, heart=replace(found.heart, box_size_mm=size_mm))
 
     monkeypatch.setattr(pipeline, "find_landmarks", astray_at_first)
@@ -137,10 +141,33 @@ def test_real_stacks_with_slices_removed(unseen, outcome_of, kept, reason):
 def test_real_images_that_are_not_cines_never_pass(unseen, outcome_of, kind):
     random = np.random.default_rng(1)
     for case in unseen[::4]:
-        pixels = artefacts.spoilt(
-            case.stack, true_landmarks(case).heart, artefacts.NOT_CINES[kind], 0.5, random
-        )
+        spoil = artefacts.Spoiler.of(case.stack, true_landmarks(case).heart)
+        pixels = spoil(case.stack.pixels, artefacts.NOT_CINES[kind], 0.5, random)
         assert outcome_of(replace(case.stack, pixels=pixels)).status is not Status.PASSED
+
+
+def test_the_checker_sees_through_noise_that_defeats_the_segmenter(unseen, models):
+    random, dices = np.random.default_rng(2), []
+    for case in unseen[::4]:
+        plane, heart = case.stack.plane, true_landmarks(case).heart
+        spoil = artefacts.Spoiler.of(case.stack, heart)
+        pixels = spoil(case.stack.pixels[:1], artefacts.ARTEFACTS["noise"], 0.7, random)
+        for network in (models.segmentation.segmenter, models.checker):
+            found = predict(pixels, plane, crop_plane(heart), network)
+            wall = embed(found.labels, found.plane, plane) == MYOCARDIUM
+            dices.append(dice(wall, case.labels[:1] == MYOCARDIUM))
+    segmenter, checker = np.reshape(dices, (-1, 2)).mean(axis=0)
+    assert checker > max(segmenter + 0.1, 0.75)
+
+
+def test_nothing_is_fitted_to_examples_that_are_kept_back():
+    features = np.random.default_rng(0).random((120, 1))
+    is_kept_back = np.arange(120) >= 40
+    goodness = (features[:, 0] > 0.5) != is_kept_back  # Most examples say the opposite.
+    examples = Examples(features, goodness, np.arange(120), is_kept_back)
+    classifier, chances = fit_classifier(examples, 0.5, seed=0)
+    assert classifier.probability(np.array([0.1])) < 0.1 < 0.9 < classifier.probability(np.ones(1))
+    assert np.mean((chances > 0.5) == (features[:, 0] > 0.5)) > 0.9
 
 
 def test_real_masks_pass_and_displaced_ones_do_not(unseen, models, tmp_path):
