@@ -75,6 +75,7 @@ class Batches:
         offsets = random.choice([0, 1, 2], 2, p=[0.1, 0.75, 0.15]) * [-1, 1]
         before, after = np.clip(item.index + random.permutation(offsets), 0, len(item.frame) - 1)
         triple = item.frame[[before, item.index, after]]
+        # A recipe without artefacts draws no number here, so its seed keeps giving its batches.
         if self._jitter.spoilt_share and random.random() < self._jitter.spoilt_share:
             artefact = ARTEFACTS[random.choice(list(ARTEFACTS))]
             spoilt = item.spoiler(triple.numpy()[None], artefact, random.random(), random)
